@@ -1,0 +1,1 @@
+"""The recipe's build steps, shared by all platforms."""
