@@ -1,0 +1,112 @@
+"""Turn an unpacked wheel into the py-mxnet package: patched, without binaries, known to pip."""
+
+import base64
+import csv
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from repack.errors import RepackError
+
+PACKAGES = ("dmlc_tracker", "mxnet")
+# setuptools supplies distutils, which GluonTS and GluonCV import and Python 3.12 dropped.
+REQUIREMENTS = ("numpy>=1.26", "requests>=2.20", "graphviz>=0.8.1", "setuptools")
+NATIVE_FOLDERS = ("mxnet/include", "mxnet/src")
+NOT_SHIPPED = shutil.ignore_patterns("*.so", "*.so.*", "*.dylib", "*.dll", "*.lib", "__pycache__")
+WHEEL = "Wheel-Version: 1.0\nGenerator: mxnet-feedstock\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+
+
+def series(patches: Path, version: str) -> list[Path]:
+    """List the patches for one MXNet version, in the order they apply."""
+    own = patches / ".".join(version.split(".")[:2])
+    if not own.is_dir():
+        raise RepackError(f"there is no patch series for MXNet {version}: {own} is missing")
+    return sorted([*patches.glob("*.patch"), *own.glob("*.patch")], key=lambda path: path.name)
+
+
+def apply_patches(tree: Path, patches: Path, version: str) -> None:
+    """Patch an unpacked wheel in place. Context must match exactly, line endings apart."""
+    ordered = series(patches, version)
+    for source in tree.rglob("*.py"):
+        source.write_bytes(_with_unix_newlines(source))
+    # Inside a repository git would skip paths silently, and a user's settings could loosen it.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment |= {
+        "GIT_DIR": os.devnull,
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+    }
+    for patch in ordered:
+        result = subprocess.run(
+            ["git", "apply", "--whitespace=nowarn", "-"],
+            input=_with_unix_newlines(patch),
+            cwd=tree,
+            env=environment,
+            capture_output=True,
+        )
+        if result.returncode != 0:
+            name = patch.relative_to(patches).as_posix()
+            reason = result.stderr.decode(errors="replace").strip()
+            raise RepackError(f"patch {name} does not apply to MXNet {version}:\n{reason}")
+
+
+def install(tree: Path, site_packages: Path, patches: Path, overlay: Path, version: str) -> None:
+    """Install the wheel's Python code with our patches and modules. `tree` is only read."""
+    wheel_metadata = next(tree.glob(f"mxnet*-{version}.dist-info/METADATA"), None)
+    if wheel_metadata is None:
+        raise RepackError(f"{tree} is not an unpacked wheel of MXNet {version}")
+    with tempfile.TemporaryDirectory() as scratch:
+        stage = Path(scratch)
+        for package in PACKAGES:
+            shutil.copytree(tree / package, stage / package, ignore=NOT_SHIPPED)
+        for folder in NATIVE_FOLDERS:
+            if (stage / folder).exists():
+                shutil.rmtree(stage / folder)
+        apply_patches(stage, patches, version)
+        shutil.copytree(overlay, stage, ignore=NOT_SHIPPED, dirs_exist_ok=True)
+        _write_dist_info(stage / f"mxnet-{version}.dist-info", wheel_metadata)
+        for entry in stage.iterdir():
+            shutil.copytree(entry, site_packages / entry.name, dirs_exist_ok=True)
+
+
+def _with_unix_newlines(path: Path) -> bytes:
+    return path.read_bytes().replace(b"\r\n", b"\n")
+
+
+def _metadata(wheel_metadata: Path) -> str:
+    """Keep the wheel's headers, but for what describes its binary and its old requirements."""
+    headers = _with_unix_newlines(wheel_metadata).decode().partition("\n\n")[0].splitlines()
+    stale = re.compile(r"Name|Summary|Requires-|Description|Classifier: .* Python :: \d")
+    return "".join(
+        f"{line}\n"
+        for line in (
+            *(header for header in headers if not stale.match(header)),
+            "Name: mxnet",  # also for the CUDA wheels, so that pip never installs a second copy
+            "Summary: Apache MXNet, a deep learning framework",
+            "Requires-Python: >=3.10",
+            *(f"Requires-Dist: {requirement}" for requirement in REQUIREMENTS),
+        )
+    )
+
+
+def _write_dist_info(dist_info: Path, wheel_metadata: Path) -> None:
+    dist_info.mkdir()
+    for name, text in {
+        "METADATA": _metadata(wheel_metadata),
+        "WHEEL": WHEEL,
+        "INSTALLER": "conda\n",
+        "top_level.txt": "".join(f"{package}\n" for package in PACKAGES),
+    }.items():
+        (dist_info / name).write_bytes(text.encode())
+    root = dist_info.parent
+    rows = [(f"{dist_info.name}/RECORD", "", "")]
+    for path in filter(Path.is_file, root.rglob("*")):
+        content = path.read_bytes()
+        digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
+        rows.append((path.relative_to(root).as_posix(), f"sha256={digest}", str(len(content))))
+    with (dist_info / "RECORD").open("w", encoding="utf-8", newline="") as record:
+        csv.writer(record, lineterminator="\n").writerows(sorted(rows))
