@@ -1,0 +1,109 @@
+"""Loads the engine and asks it what it is linked to.
+
+MXNET_LIBRARY_PATH may name an engine built elsewhere, so every answer comes from the library that
+is loaded, and is None where that library cannot give one.
+"""
+
+import ctypes
+import functools
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import TypedDict
+
+_NO_DRIVER = """\
+This is a CUDA build of MXNet, and the NVIDIA driver (libcuda.so.1) was not found. The build needs \
+it even for CPU contexts, and no conda package can supply it. Either install the driver, so that \
+nvidia-smi works (in a container, pass the GPUs in: docker run --gpus all), or switch to the CPU \
+build:
+    conda install "mxnet=*=cpu_*"
+(remove mxnet-cuda first if it is installed)."""
+
+_library: ctypes.CDLL
+
+
+class Description(TypedDict):
+    """share/mxnet/engine.json, read from the binary when it was packaged."""
+
+    version: str
+    platform: str
+    device: str
+    cuda_architectures: list[int]
+    cuda_ptx: list[int]
+
+
+def load(open_library: Callable[[], ctypes.CDLL]) -> ctypes.CDLL:
+    global _library
+    try:
+        _library = open_library()
+    except OSError as error:
+        if str(error).startswith("libcuda.so.1: cannot open"):
+            raise OSError(_NO_DRIVER) from error
+        raise
+    if nccl_available():
+        # One MXNet thread drives all GPUs; NCCL's other launch mode can deadlock with it.
+        os.environ.setdefault("NCCL_LAUNCH_MODE", "PARALLEL")
+    return _library
+
+
+def path() -> str:
+    return _library._name
+
+
+@functools.cache
+def _bridge() -> ctypes.CDLL | None:
+    if sys.platform == "win32":
+        # A DLL's handle does not reach its dependencies. Asking by name must not load the bridge.
+        find_loaded = ctypes.WinDLL("kernel32").GetModuleHandleW
+        find_loaded.restype = ctypes.c_void_p
+        handle = find_loaded("mxnet-blas.dll")
+        return ctypes.CDLL("mxnet-blas.dll", handle=handle) if handle else None
+    return _library if hasattr(_library, "mxblas_name") else None
+
+
+def _text(library: ctypes.CDLL | None, function_name: str) -> str | None:
+    if library is None or not hasattr(library, function_name):
+        return None
+    function = library[function_name]
+    function.restype = ctypes.c_char_p
+    return os.fsdecode(function() or b"")
+
+
+def blas(fact: str = "name") -> str | None:
+    """The name, version, kernel or path of the BLAS behind the bridge."""
+    return _text(_bridge(), f"mxblas_{fact}")
+
+
+def blas_threads() -> int | None:
+    bridge = _bridge()
+    return (int(bridge.mxblas_threads()) or None) if bridge else None
+
+
+def linalg_path() -> str | None:
+    """Which batched CPU operators are in use."""
+    return _text(_library, "mxnet_linalg_path")
+
+
+def nccl_available() -> bool | None:
+    """Whether a real NCCL is behind libmxnet-nccl, which only the CUDA builds link."""
+    return bool(_library.mxnccl_available()) if hasattr(_library, "mxnccl_available") else None
+
+
+@functools.cache
+def description() -> Description | None:
+    root = os.path.dirname(os.path.dirname(os.path.realpath(path())))
+    file = os.path.join(root, "share", "mxnet", "engine.json")
+    if _bridge() is None or not os.path.isfile(file):
+        return None
+    with open(file, encoding="utf-8") as stream:
+        described: Description = json.load(stream)
+    return described
+
+
+def variant() -> str | None:
+    """The start of the build string of the mxnet package, such as cuda117_mkl_nccl."""
+    described = description()
+    if described is None:
+        return None
+    return f"{described['device']}_{blas()}{'_nccl' if nccl_available() else ''}"

@@ -1,0 +1,29 @@
+"""Where the libmxnet package is installed. Nothing here depends on an activated environment."""
+
+import os
+import sys
+
+_WINDOWS = os.name == "nt"
+
+
+def _roots() -> list[str]:
+    # Links stay unresolved: conda may link each file to its package cache.
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    above_site_packages = ("..", "..") if _WINDOWS else ("..", "..", "..")
+    own = os.path.normpath(os.path.join(os.path.dirname(package), *above_site_packages))
+    # base_prefix is the environment under a venv that holds its own copy of this package.
+    prefixes = dict.fromkeys([own, os.path.normpath(sys.base_prefix)])
+    return [os.path.join(prefix, "Library") if _WINDOWS else prefix for prefix in prefixes]
+
+
+def library_folders() -> list[str]:
+    """The folders that may hold the engine, best first."""
+    return [os.path.join(root, "bin" if _WINDOWS else "lib") for root in _roots()]
+
+
+def include_folder() -> str | None:
+    """The folder to pass to a compiler's -I, if the headers are installed."""
+    for root in _roots():
+        if os.path.isfile(os.path.join(root, "include", "mxnet", "c_api.h")):
+            return os.path.join(root, "include", "")
+    return None

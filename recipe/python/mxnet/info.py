@@ -1,0 +1,83 @@
+"""Show what this installation of MXNet runs on: python -m mxnet.info [--check]."""
+
+import argparse
+import os
+import platform
+import sys
+
+import numpy
+
+from . import libinfo, runtime
+from ._conda import engine, features, gpu, selfcheck
+
+
+def _blas_facts() -> dict[str, str]:
+    if engine.blas() is None:
+        return {"BLAS": "unknown (this engine does not use the BLAS bridge)"}
+    return {
+        "BLAS": f"{engine.blas()}",
+        "BLAS version": engine.blas("version") or "not reported",
+        "BLAS kernels": engine.blas("kernel") or "not reported",
+        "BLAS threads": f"{engine.blas_threads() or 'not reported'}",
+        "BLAS library": engine.blas("path") or "not reported",
+    }
+
+
+def _nccl() -> str:
+    if runtime.Features().is_enabled("NCCL"):
+        return f"yes, NCCL_LAUNCH_MODE={os.environ.get('NCCL_LAUNCH_MODE', '')}"
+    if engine.nccl_available() is None:
+        return "no"
+    return f"no (to add it: {features.nccl_install_line()})"
+
+
+def _gpu_facts() -> dict[str, str]:
+    if not runtime.Features().is_enabled("CUDA"):
+        return {"GPU architectures": "none (CPU build)"}
+    described = engine.description()
+    if described is None:
+        return {"GPU architectures": "unknown"}
+    try:
+        found = "; ".join(
+            f"{each}: {'supported' if gpu.has_code(each, described) else 'NOT SUPPORTED'}"
+            for each in gpu.visible()
+        )
+    except gpu.DriverError as error:
+        found = f"none ({error})"
+    return {"GPU architectures": gpu.architectures(described), "GPUs": found or "none"}
+
+
+def facts() -> dict[str, str]:
+    """What the command prints, by label. On a CUDA build this initialises CUDA."""
+    return {
+        "MXNet": libinfo.__version__,
+        "Variant": engine.variant() or "unknown (the engine is not from a libmxnet package)",
+        "Engine": engine.path(),
+        **_blas_facts(),
+        "Batched operators": engine.linalg_path() or "stock",
+        "NCCL": _nccl(),
+        **_gpu_facts(),
+        "Python": platform.python_version(),
+        "NumPy": numpy.__version__,
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m mxnet.info", description=__doc__)
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="also compare the batched operators with NumPy on the CPU and each GPU, and run an "
+        "NCCL reduction; exit with 1 if one fails",
+    )
+    arguments = parser.parse_args()
+    for label, value in facts().items():
+        print(f"{label + ':':<19}{value}")
+    if not arguments.check:
+        return 0
+    print()
+    return 0 if selfcheck.run() else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
