@@ -12,6 +12,8 @@
 
 #if !defined(_WIN32)
 #define MXBLAS_API __attribute__((visibility("default")))
+#elif defined(MXBLAS_BUILDING)
+#define MXBLAS_API __declspec(dllexport)
 #else
 #define MXBLAS_API
 #endif
@@ -45,7 +47,7 @@ MXBLAS_API const char* mxblas_kernel(void);
 MXBLAS_API int mxblas_threads(void);
 
 /* Between these two, the calling thread's routines run on that thread alone. Pass the value of the
- * first to the second. They act on Linux only, where the batched operators need them. */
+ * first to the second. With OpenBLAS they act on Linux only, and with Accelerate not at all. */
 MXBLAS_API int mxblas_serial_begin(void);
 MXBLAS_API void mxblas_serial_end(int saved);
 
