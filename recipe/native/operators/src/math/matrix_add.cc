@@ -1,0 +1,82 @@
+// Adding one matrix, such as the identity, to each member of a batch. The stock broadcast takes
+// longer over that than the factorisation that follows. All other sums are left to it.
+#include <algorithm>
+
+#include "math/replacements.h"
+
+namespace mxnet_linalg {
+namespace {
+
+// Shorter rows than this do not fill a vector.
+constexpr Index kSmallestMatrix = 4;
+
+// Which of two addends is a lone matrix, if the other is a batch with the shape of the sum.
+std::optional<int> lone_matrix(const Tensor& left, const Tensor& right, const Tensor& sum) {
+  const Index size = sum.rows() * sum.columns();
+  if (size < kSmallestMatrix || sum.size <= size) return std::nullopt;
+  if (left.type != sum.type || right.type != sum.type) return std::nullopt;
+  const auto is_lone = [&](const Tensor& matrix, const Tensor& batch) {
+    return batch.size == sum.size && matrix.size == size && matrix.rows() == sum.rows() &&
+           matrix.columns() == sum.columns();
+  };
+  if (is_lone(left, right)) return 0;
+  if (is_lone(right, left)) return 1;
+  return std::nullopt;
+}
+
+bool overlap_partly(const Tensor& a, const Tensor& b) { return a.data != b.data && overlap(a, b); }
+
+template <class T>
+bool add_forward(Call& call) {
+  const Output& sum = call.out[0];
+  const auto lone = lone_matrix(call.in[0], call.in[1], sum);
+  if (!lone || sum.request != Request::kWrite) return false;
+  const Tensor &matrix = call.in[*lone], &batch = call.in[1 - *lone];
+  if (overlap(matrix, sum) || overlap_partly(batch, sum)) return false;
+
+  const Index size = matrix.size;
+  batched_linalg::parallel_for(sum.size / size, 2 * size, [&](Index begin, Index end) {
+    const T* addend = static_cast<const T*>(matrix.data);
+    for (Index member = begin; member < end; ++member) {
+      const T* in = static_cast<const T*>(batch.data) + member * size;
+      T* out = static_cast<T*>(sum.data) + member * size;
+#pragma omp simd
+      for (Index i = 0; i < size; ++i) out[i] = in[i] + addend[i];
+    }
+  });
+  return true;
+}
+
+template <class T>
+bool add_backward(Call& call) {
+  const Tensor& gradient = call.in[0];
+  const auto lone = lone_matrix(call.out[0], call.out[1], gradient);
+  if (!lone) return false;
+  const Output &matrix = call.out[*lone], &batch = call.out[1 - *lone];
+  // The stock operator's compensated sum is kept for a matrix that wants its gradient.
+  if (matrix.wanted() || overlap_partly(batch, gradient)) return false;
+  if (!batch.wanted() || (batch.request == Request::kWrite && batch.data == gradient.data)) {
+    return true;
+  }
+  batched_linalg::parallel_for(batch.size, 2, [&](Index begin, Index end) {
+    const auto store = batch.request == Request::kAdd ? add_to : copy_to;
+    store(batch.part(begin, end - begin), gradient.part(begin, end - begin));
+  });
+  return true;
+}
+
+}  // namespace
+
+std::vector<Replacement> matrix_add_operators() {
+  constexpr Keywords kNone = Keywords::kNone;
+  constexpr Otherwise kPlainStock = Otherwise::kPlainStock;
+  return {
+      {"broadcast_add", add_forward<float>, add_forward<double>, kNone, kPlainStock},
+      {"_backward_broadcast_add", add_backward<float>, add_backward<double>, kNone, kPlainStock},
+      {"_npi_add", add_forward<float>, add_forward<double>, kNone, kPlainStock},
+      {"_backward_npi_broadcast_add", add_backward<float>, add_backward<double>, kNone,
+       kPlainStock},
+  };
+}
+
+}  // namespace mxnet_linalg
