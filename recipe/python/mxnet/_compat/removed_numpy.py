@@ -1,19 +1,44 @@
-"""Functions that `mxnet.numpy` borrowed from NumPy, and NumPy has since removed."""
+"""What `mxnet.numpy` borrowed from NumPy, and NumPy has since removed."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 
 if np.lib.NumpyVersion(np.__version__).major >= 2:
-    from numpy.lib.array_utils import normalize_axis_tuple
+    from numpy.lib.array_utils import normalize_axis_tuple as normalize_axis_tuple
 
     trapz = np.trapezoid
 else:
     normalize_axis_tuple = vars(np.core.numeric)["normalize_axis_tuple"]
     trapz = vars(np)["trapz"]
 
-__all__ = ["alltrue", "financial", "in1d", "msort", "normalize_axis_tuple", "trapz"]
+
+def _respelt(function: Callable[..., Any], **new_names: str) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return function(*args, **{new_names.get(key, key): value for key, value in kwargs.items()})
+
+    return call
+
+
+histogram2d = _respelt(np.histogram2d, normed="density")
+histogramdd = _respelt(np.histogramdd, normed="density")
+nanpercentile = _respelt(np.nanpercentile, interpolation="method")
+nanquantile = _respelt(np.nanquantile, interpolation="method")
+
+
+def corrcoef(
+    x: Any, y: Any = None, rowvar: bool = True, bias: Any = None, ddof: Any = None, **kwargs: Any
+) -> Any:
+    """Return Pearson's correlation coefficients. `bias` and `ddof` never had an effect."""
+    return np.corrcoef(x, y, rowvar, **kwargs)
+
+
+def lstsq(a: Any, b: Any, rcond: Any = "warn") -> Any:
+    """Solve by least squares. The default `rcond` is NumPy 1's, the machine's precision."""
+    return np.linalg.lstsq(a, b, -1 if rcond == "warn" else rcond)
 
 
 def alltrue(a: Any, *args: Any, **kwargs: Any) -> Any:

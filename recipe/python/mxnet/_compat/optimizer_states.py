@@ -1,0 +1,67 @@
+"""Reading saved optimizer states, which are pickles, without running what the file says."""
+
+import io
+import os
+import pickle
+import sys
+from typing import Any
+
+TRUST_VARIABLE = "MXNET_TRUST_OPTIMIZER_STATES"
+
+_NUMPY_BUILDERS = {"multiarray": {"_reconstruct", "scalar"}, "numeric": {"_frombuffer"}}
+_DATA = {
+    "_codecs": {"encode"},
+    "argparse": {"Namespace"},
+    "builtins": {
+        *("bool", "bytearray", "bytes", "complex", "dict", "float", "frozenset", "int"),
+        *("list", "object", "range", "set", "slice", "str", "tuple"),
+    },
+    "collections": {"Counter", "OrderedDict", "defaultdict", "deque"},
+    "copyreg": {"_reconstructor"},
+    "functools": {"partial"},
+    "logging": {"getLogger"},
+    "mxnet.context": {"Context"},
+    "mxnet.ndarray.sparse": {"_ndarray_cls"},
+    "numpy": {"dtype", "float16", "float32", "float64", "ndarray"},
+    "types": {"SimpleNamespace"},
+    **{
+        f"numpy.{core}.{module}": names
+        for core in ("core", "_core")
+        for module, names in _NUMPY_BUILDERS.items()
+    },
+}
+
+
+def _family(base: type) -> list[type]:
+    return [base, *(member for child in base.__subclasses__() for member in _family(child))]
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, states: bytes, bases: tuple[type, ...]) -> None:
+        super().__init__(io.BytesIO(states))
+        self._classes = [member for base in bases for member in _family(base)]
+        # A program's optimizer may hold helpers, such as a schedule function, defined beside it.
+        modules = {"__main__", *(member.__module__ for member in self._classes)}
+        self._own_modules = {name for name in modules if name.partition(".")[0] != "mxnet"}
+
+    def find_class(self, module: str, name: str) -> Any:
+        if name in _DATA.get(module, ()):
+            return super().find_class(module, name)
+        for member in self._classes:
+            if (member.__module__, member.__qualname__) == (module, name):
+                return super().find_class(module, name)
+        if module in self._own_modules:
+            helper = getattr(sys.modules.get(module), name, None)
+            if getattr(helper, "__module__", None) == module:
+                return helper
+        raise pickle.UnpicklingError(
+            f"these optimizer states refer to {module}.{name}, so loading them could run any "
+            f"code. If you trust the file, set {TRUST_VARIABLE}=1."
+        )
+
+
+def loads(states: bytes, bases: tuple[type, ...]) -> Any:
+    """Unpickle plain data, and instances of `bases` and of their imported subclasses."""
+    if os.environ.get(TRUST_VARIABLE) == "1":
+        return pickle.loads(states)
+    return _Unpickler(states, bases).load()
