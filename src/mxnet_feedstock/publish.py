@@ -124,9 +124,8 @@ def _set_deprecated(channel: Path, pattern: str, deprecated: bool) -> None:
 
 
 def _index(channel: Path) -> None:
-    ChannelIndex(
-        channel, channel.name, threads=1, write_zst=True, write_current_repodata=False
-    ).index(patch_generator=None)
+    indexer = ChannelIndex(channel, None, threads=1, write_zst=True, write_current_repodata=False)
+    indexer.index(patch_generator=None)  # type: ignore[no-untyped-call]
 
 
 def _lock(channel: Path) -> FileLock:

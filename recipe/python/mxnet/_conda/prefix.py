@@ -24,6 +24,8 @@ def library_folders() -> list[str]:
 def include_folder() -> str | None:
     """The folder to pass to a compiler's -I, if the headers are installed."""
     for root in _roots():
-        if os.path.isfile(os.path.join(root, "include", "mxnet", "c_api.h")):
-            return os.path.join(root, "include", "")
+        # Unlike include/, the first also has the third-party headers that the C++ ones need.
+        for folder in (os.path.join(root, "share", "mxnet"), root):
+            if os.path.isfile(os.path.join(folder, "include", "mxnet", "c_api.h")):
+                return os.path.join(folder, "include", "")
     return None
