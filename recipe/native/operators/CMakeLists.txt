@@ -19,6 +19,7 @@ add_subdirectory(../linalg linalg EXCLUDE_FROM_ALL)
 find_package(OpenMP REQUIRED)
 
 add_library(mxnet-linalg SHARED
+  src/engine/empty_shapes.cc
   src/engine/install.cc
   src/engine/lasting_errors.cc
   src/engine/loaded_binary.cc

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "engine/empty_shapes.h"
 #include "engine/lasting_errors.h"
 #include "engine/loaded_binary.h"
 #include "engine/registry.h"
@@ -39,6 +40,7 @@ std::string install() {
     const char* instruction_set = batched_linalg::instruction_set();
     make_errors_last();
     replace_operators();
+    accept_empty_matrices();
     return instruction_set;
   } catch (const std::exception& error) {
     // This runs while the engine loads, where an exception would end the process.

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "engine/attributes.h"
 #include "engine/guarded_operators.h"
 #include "engine/keywords.h"
 #include "engine/lasting_errors.h"
@@ -114,14 +115,6 @@ struct Compute {
   StockTrait trait;
   Function stock;
 };
-
-// Op::set_attr is of no use: it hands the engine a std::function with a by-value argument.
-template <class Value>
-Value* find_attribute(const char* operator_name, const std::string& attribute) {
-  const nnvm::Op* op = nnvm::Op::Get(operator_name);
-  const auto& values = nnvm::Op::GetAttr<Value>(attribute);
-  return values.contains(op) ? const_cast<Value*>(&values[op]) : nullptr;
-}
 
 // Looks the operator up now, and changes it when the result is called.
 template <class State>

@@ -1,5 +1,4 @@
-// Swaps the CPU compute functions in the engine's operator registry. Shape inference, type
-// inference, gradient graphs and the GPU functions stay as they are.
+// Swaps the CPU compute functions in the engine's operator registry.
 #pragma once
 
 namespace mxnet_linalg {

@@ -1,0 +1,110 @@
+"""What is settled when a process starts, and what must survive threads and fork."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import linalg_cases
+import pytest
+
+pytestmark = linalg_cases.needs_our_operators
+
+HERE = Path(__file__).parent
+PRELUDE = """
+import ctypes
+import mxnet as mx
+path = ctypes.CFUNCTYPE(ctypes.c_char_p)(("mxnet_linalg_path", mx.base._LIB))().decode()
+"""
+# Only our operators name the member.
+REPORT = """
+try:
+    mx.nd.linalg.potrf(-mx.nd.eye(2)).asnumpy()
+except mx.MXNetError as error:
+    print(path, "batch index" in str(error), sep="|")
+"""
+WORK = """
+from linalg_cases import named
+def work(seed):
+    for name in ("linalg.gemm2", "linalg.inverse", "linalg.potrf", "np.matmul"):
+        for batch, n in ((3000, 6), (8, 70), (1, 200)):
+            arrays = named(name).make((batch,), n, n, seed=seed)
+            named(name).check(named(name)(*named(name).to_mxnet(arrays)), arrays)
+"""
+
+
+def python(*arguments, **settings):
+    search = [str(Path(linalg_cases.__file__).parent), *sys.path]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(search), **settings}
+    done = subprocess.run(
+        [sys.executable, *arguments], env=environment, capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def report(**settings):
+    done = python("-c", PRELUDE + REPORT, **settings)
+    path, names_member = done.stdout.strip().split("|")
+    assert (names_member == "True") != path.startswith("stock")
+    return path, done.stderr
+
+
+def test_the_off_switch_gives_the_stock_operators():
+    assert report(MXNET_BATCHED_LINALG="0")[0] == "stock (MXNET_BATCHED_LINALG=0)"
+
+
+@pytest.mark.parametrize("variable", ["MXNET_BATCHED_LINALG", "MXNET_BATCHED_LINALG_ISA"])
+def test_an_unknown_setting_is_reported(variable):
+    path, warning = report(**{variable: "fastest"})
+    assert path.startswith("stock") and variable in path
+    assert variable in warning
+
+
+def test_a_library_built_for_another_engine_stays_out(tmp_path):
+    import mxnet as mx
+
+    engine = Path(mx.base._LIB._name)
+    with engine.open("rb") as file:
+        head = file.read(1 << 16)
+    note = b"\x14\0\0\0\x03\0\0\0GNU\0"
+    build_id = head[head.index(note) + len(note) :][:20].hex()
+
+    library = Path(shutil.copy(engine.with_name("libmxnet-linalg.so"), tmp_path))
+    library.write_bytes(library.read_bytes().replace(build_id.encode(), b"0" * 40))
+    # Preloading the copy ahead of the engine makes it the one that the engine calls.
+    path, warning = report(LD_PRELOAD=f"{library} {engine}", LD_LIBRARY_PATH=str(engine.parent))
+    assert path.startswith("stock") and build_id in path and "0" * 40 in path
+    assert "build ID" in warning
+
+
+@pytest.mark.parametrize(("cap", "name"), [("baseline", "SSE2"), ("avx2", "AVX2")])
+def test_properties_hold_on_older_instruction_sets(cap, name):
+    best = report()[0]
+    if best == name or best in ("SSE2", "NEON"):
+        pytest.skip(f"{best} is the best here, and the other tests already run on it")
+    assert report(MXNET_BATCHED_LINALG_ISA=cap)[0] == name
+    options = ["-q", "--import-mode=importlib", "-p", "no:cacheprovider"]
+    python("-m", "pytest", *options, HERE / "test_properties.py", MXNET_BATCHED_LINALG_ISA=cap)
+
+
+@pytest.mark.parametrize("engine", ["ThreadedEnginePerDevice", "ThreadedEngine"])
+def test_concurrent_threads(engine):
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+list(ThreadPoolExecutor(4).map(work, range(4)))
+"""
+    settings = {"MXNET_CPU_WORKER_NTHREADS": "2", "OMP_NUM_THREADS": "2"}
+    python("-c", WORK + script, MXNET_ENGINE_TYPE=engine, **settings)
+
+
+def test_forked_children():
+    script = """
+import multiprocessing
+work(0)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    pool.map_async(work, range(2)).get(timeout=60)
+work(0)
+"""
+    python("-c", WORK + script, OMP_NUM_THREADS="2")
