@@ -12,8 +12,8 @@ from . import cuda, elf, macho, pe
 from .errors import RepackError
 
 TEMPLATES = Path(__file__).parent / "cmake"
-# Other conda packages own these folders of include/, so ours go under include/mxnet/3rdparty.
-THIRD_PARTY_HEADERS = {"dlpack", "dmlc", "mkldnn"}
+# Other conda packages own include/dmlc and include/dlpack, so only share/ can hold the whole tree.
+C_API_HEADER_FOLDERS = ("mxnet", "nnvm")
 
 
 @dataclass(frozen=True)
@@ -63,16 +63,14 @@ def check(tree: Path, platform: str, device: str) -> None:
     describe(tree, platform, device)
 
 
-def install_headers(source: Path, include: Path) -> None:
-    for folder in sorted(source.iterdir()):
-        parent = include / "mxnet" / "3rdparty" if folder.name in THIRD_PARTY_HEADERS else include
-        shutil.copytree(
-            folder,
-            parent / folder.name,
-            ignore=shutil.ignore_patterns("*.in"),
-            copy_function=shutil.copyfile,
-            dirs_exist_ok=True,
-        )
+def copy_headers(source: Path, destination: Path) -> None:
+    shutil.copytree(
+        source,
+        destination,
+        ignore=shutil.ignore_patterns("*.in"),
+        copy_function=shutil.copyfile,
+        dirs_exist_ok=True,
+    )
 
 
 def install_cmake_config(folder: Path, values: dict[str, object]) -> None:
@@ -97,13 +95,14 @@ def install(tree: Path, prefix: Path, platform: str, device: str) -> None:
     system.relink(engine)
 
     facts = describe(tree, platform, device)
-    install_headers(tree / "mxnet" / "include", root / "include")
+    headers, share = tree / "mxnet" / "include", root / "share" / "mxnet"
+    copy_headers(headers, share / "include")
+    for folder in C_API_HEADER_FOLDERS:
+        copy_headers(headers / folder, root / "include" / folder)
     release = str(facts["version"]).partition(".post")[0]
     install_cmake_config(
         root / "lib" / "cmake" / "mxnet", facts | {"release": release, "location": system.location}
     )
     if platform.startswith("win"):
         shutil.copyfile(tree / "mxnet" / "libmxnet.lib", root / "lib" / "libmxnet.lib")
-    share = root / "share" / "mxnet"
-    share.mkdir(parents=True, exist_ok=True)
     (share / "engine.json").write_text(json.dumps(facts, indent=2) + "\n", newline="\n")
