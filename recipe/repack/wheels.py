@@ -91,5 +91,7 @@ def _download(wheel: Wheel, folder: str) -> Path:
         reason = result.stderr.strip().splitlines()[-1].removeprefix("ERROR: ")
         if "Retrying" in result.stderr:
             reason = "the package index cannot be reached; check the network and pip's settings"
+        elif "DO NOT MATCH THE HASHES" in result.stderr:
+            reason = "hash mismatch between the file and the index's own record of it"
         raise RepackError(f"cannot download {wheel}: {reason}")
     return next(Path(folder).glob("*.whl"))

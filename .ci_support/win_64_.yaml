@@ -1,0 +1,23 @@
+blas_impl:
+- mkl
+- openblas
+c_compiler:
+- vs2022
+c_stdlib:
+- vs
+channel_sources:
+- conda-forge
+channel_targets:
+- conda-forge main
+cuda_compiler_version:
+- None
+mkl:
+- '2025'
+mkl_devel:
+- '2025'
+nccl_impl:
+- stub
+python_min:
+- '3.10'
+target_platform:
+- win-64

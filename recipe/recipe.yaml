@@ -1,0 +1,353 @@
+schema_version: 1
+
+context:
+  build_number: 0
+  cuda: ${{ cuda_compiler_version | default("None") != "None" }}
+  device: ${{ "cuda" ~ (cuda_compiler_version | replace(".", "")) if cuda else "cpu" }}
+  # A recipe cannot read wheels.toml, so `./feedstock bump` repeats its versions here, and the
+  # build steps refuse a disagreement.
+  version: >-
+    ${{ {
+      "linux-64.cpu": "1.9.1",
+      "linux-64.cuda117": "1.9.1",
+      "linux-64.cuda112": "1.9.1",
+      "linux-aarch64.cpu": "1.9.1",
+      "osx-64.cpu": "1.9.1",
+      "win-64.cpu": "1.7.0.post2",
+    }[target_platform ~ "." ~ device] }}
+  repack: python -m repack --platform ${{ target_platform }} --device ${{ device }}
+  default_blas: ${{ "accelerate" if osx else "openblas" }}
+  # Solvers take the least demoted build. A second-choice BLAS or no NCCL adds one, so every CPU
+  # build ranks above every CUDA build.
+  cuda_demotion: ${{ 0 if not cuda else 2 if cuda_compiler_version == "11.7" else 5 }}
+  # conda-smithy's Docker jobs mount recipe/ away from the rest of the feedstock.
+  root: ${{ env.get("FEEDSTOCK_ROOT", default="..") }}
+
+recipe:
+  name: mxnet
+  version: ${{ version }}
+
+source:
+  - path: .
+    use_gitignore: false
+    filter: [repack/*.py, repack/cmake/*, native/blas/exports.txt, wheels.toml]
+
+build:
+  number: ${{ build_number }}
+
+outputs:
+  - package:
+      name: libmxnet-blas
+    source:
+      - path: native
+        target_directory: native
+        use_gitignore: false
+        filter:
+          include: [blas/**, toolchains/**]
+          exclude: [blas/exports.txt]
+    build:
+      # No hash: every device shares this package.
+      string: ${{ blas_impl }}_${{ build_number }}
+      variant:
+        down_prioritize_variant: ${{ (blas_impl != default_blas) | int }}
+      dynamic_linking:
+        overlinking_behavior: error
+      script: ${{ repack }} blas --blas ${{ blas_impl }}
+    requirements:
+      build:
+        - ${{ compiler("c") }}
+        - ${{ stdlib("c") }}
+        - cmake
+        - ninja
+        - python >=3.11
+      host:
+        - if: blas_impl == "openblas"
+          then:
+            - openblas * openmp_*
+            - libopenblas * openmp_*
+            - _openmp_mutex
+        - if: blas_impl == "mkl"
+          then:
+            - mkl-devel
+            - mkl
+      run:
+        # Beside the engine's OpenMP threads, a pthreads OpenBLAS is about three times slower.
+        - if: blas_impl == "openblas"
+          then: libopenblas >=0.3.26,<1 openmp_*
+        # 2024.2's dgetri is silently wrong on Windows.
+        - if: blas_impl == "mkl"
+          then: mkl >=2025.3,<2026
+    tests:
+      - package_contents:
+          include: [mxnet-blas/bridge.h]
+    about:
+      summary: The bridge between MXNet's engine and one BLAS library
+
+  - package:
+      name: libmxnet-nccl
+    source:
+      - path: native/nccl
+        target_directory: native/nccl
+        use_gitignore: false
+    build:
+      skip: not cuda
+      string: ${{ nccl_impl }}_${{ build_number }}
+      variant:
+        down_prioritize_variant: ${{ (nccl_impl == "stub") | int }}
+      dynamic_linking:
+        overlinking_behavior: error
+      script: ${{ repack }} nccl --nccl ${{ nccl_impl }}
+    requirements:
+      build:
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+        - cmake
+        - ninja
+        - python >=3.11
+      host:
+        - if: nccl_impl == "nccl"
+          then:
+            - nccl >=2.8
+            - cudatoolkit ${{ cuda_compiler_version }}.*
+      run:
+        - if: nccl_impl == "nccl"
+          then: nccl >=2.8,<3
+      ignore_run_exports:
+        from_package: [nccl, cudatoolkit]
+    tests:
+      - package_contents:
+          files:
+            exists: [lib/libmxnet-nccl.so]
+            not_exists: [lib/libnccl*]
+    about:
+      summary: The bridge between MXNet's engine and NCCL, or a stand-in that refuses
+
+  - package:
+      name: libmxnet-linalg
+    source:
+      - path: native
+        target_directory: native
+        use_gitignore: false
+        filter: [linalg/**, operators/**]
+    build:
+      skip: not linux
+      string: ${{ device }}_h${{ hash }}_${{ build_number }}
+      dynamic_linking:
+        overlinking_behavior: error
+      script:
+        content: ${{ repack }} linalg
+        # Builders hide the environment, and these say where the wheels come from.
+        secrets: [MXNET_FEEDSTOCK_CACHE, PIP_CONFIG_FILE, PIP_INDEX_URL]
+    requirements:
+      build:
+        - ${{ compiler("c") }}
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+        - cmake
+        - ninja
+        - pip
+        - python >=3.11
+      host:
+        - libmxnet-blas ==${{ version }}
+        - _openmp_mutex
+        - xsimd
+      run:
+        - libmxnet-blas ==${{ version }}
+        - _openmp_mutex >=4.5
+    tests:
+      - package_contents:
+          lib: [mxnet-linalg]
+    about:
+      summary: Fast batched linear algebra operators for MXNet's engine
+      license: Apache-2.0 AND BSD-3-Clause
+      license_file: [licenses/mxnet/, licenses/linalg/]
+
+  - package:
+      name: libmxnet
+    build:
+      string: ${{ device }}_h${{ hash }}_${{ build_number }}
+      variant:
+        down_prioritize_variant: ${{ cuda_demotion }}
+      dynamic_linking:
+        overlinking_behavior: error
+        missing_dso_allowlist:
+          - if: cuda
+            then: libcuda.so.1
+      prefix_detection:
+        ignore: true
+      script:
+        content: ${{ repack }} library
+        secrets: [MXNET_FEEDSTOCK_CACHE, PIP_CONFIG_FILE, PIP_INDEX_URL]
+    requirements:
+      build:
+        - pefile
+        - pip
+        - pyelftools
+        - python >=3.11
+        - if: linux
+          then:
+            - ${{ stdlib("c") }}
+            - patchelf >=0.18
+      host:
+        - libmxnet-blas ==${{ version }}
+        - if: linux
+          then:
+            - ${{ pin_subpackage("libmxnet-linalg", exact=True) }}
+            - _openmp_mutex
+            - libgcc
+            - libstdcxx
+        - if: cuda
+          then:
+            - libmxnet-nccl ==${{ version }}
+            - cudatoolkit ${{ cuda_compiler_version }}.*
+            - cudnn 8.*
+        - if: win
+          then: [vc14_runtime, vcomp14]
+      run:
+        - libmxnet-blas ==${{ version }}
+        - if: linux
+          then:
+            - ${{ pin_subpackage("libmxnet-linalg", exact=True) }}
+            - _openmp_mutex >=4.5
+            - libgcc
+            - libstdcxx
+        - if: cuda
+          then:
+            - libmxnet-nccl ==${{ version }}
+            # NVIDIA supports any later runtime of a major version, on that major's drivers.
+            - cudatoolkit ~=${{ cuda_compiler_version }}
+            - cudnn >=8.1,<9
+            - __cuda >=11.2
+        - if: win
+          then: [vc14_runtime, vcomp14]
+        - if: osx
+          then: __osx >=10.13
+      ignore_run_exports:
+        from_package: [cudatoolkit, cudnn]
+      run_exports:
+        - libmxnet ==${{ version }} ${{ device }}_*
+    tests:
+      - package_contents:
+          include: [mxnet/c_api.h]
+    about:
+      summary: Apache MXNet's engine and C API
+      license: >-
+        Apache-2.0 AND BSD-2-Clause AND BSD-3-Clause AND MIT AND Zlib AND IJG AND Libpng AND libtiff
+        AND ${{ "JasPer-2.0 AND LicenseRef-Intel-IPP" if win else "BSL-1.0 AND MPL-2.0" }}${{
+        " AND LGPL-3.0-or-later WITH Independent-modules-exception" if linux and x86_64 }}
+      license_file: [licenses/mxnet/, licenses/engine/]
+
+  - package:
+      name: py-mxnet
+    source:
+      - path: ${{ root }}/patches
+        target_directory: patches
+        use_gitignore: false
+      - path: python
+        target_directory: overlay
+        use_gitignore: false
+        filter: ["**/*.py"]
+    build:
+      noarch: python
+      string: ${{ device }}_h${{ hash }}_${{ build_number }}
+      variant:
+        down_prioritize_variant: ${{ cuda_demotion }}
+      script:
+        content: ${{ repack }} python
+        secrets: [MXNET_FEEDSTOCK_CACHE, PIP_CONFIG_FILE, PIP_INDEX_URL]
+    requirements:
+      build:
+        - git
+        - pip
+        - python >=3.11
+      run:
+        - ${{ pin_subpackage("libmxnet", exact=True) }}
+        - python >=${{ python_min }}
+        - numpy >=1.26,<3
+        - python-graphviz >=0.8.1
+        - requests >=2.20,<3
+        # GluonTS and GluonCV import distutils, which only setuptools still provides.
+        - setuptools
+    about:
+      summary: Apache MXNet's Python package, patched for current Python and NumPy
+      license: Apache-2.0 AND BSD-3-Clause
+      license_file: [licenses/mxnet/, licenses/python/]
+
+  - package:
+      name: mxnet
+    source:
+      - path: ${{ root }}/tests/package
+        target_directory: tests
+        use_gitignore: false
+        filter:
+          exclude: ["**/__pycache__/**"]
+    build:
+      skip: nccl_impl == "nccl" and not cuda
+      string: ${{ device }}_${{ blas_impl }}${{ "_nccl" if nccl_impl == "nccl" }}_h${{ hash }}_${{ build_number }}
+      variant:
+        down_prioritize_variant: ${{ cuda_demotion + (blas_impl != default_blas) | int + (cuda and nccl_impl == "stub") | int }}
+    requirements:
+      run:
+        - ${{ pin_subpackage("py-mxnet", exact=True) }}
+        - ${{ pin_subpackage("libmxnet", exact=True) }}
+        - ${{ pin_subpackage("libmxnet-blas", exact=True) }}
+        - if: cuda
+          then: ${{ pin_subpackage("libmxnet-nccl", exact=True) }}
+    # The whole stack is tested here, where it first exists in every variant.
+    tests:
+      - script: python tests/run.py
+        files:
+          source: [tests/]
+        requirements:
+          run: [python 3.14.*, numpy 2.*, pip, pytest]
+          build:
+            - if: cuda
+              then: cuda-driver-dev_linux-64
+      - script: python tests/run.py
+        files:
+          source: [tests/]
+        requirements:
+          run: ["python ${{ python_min }}.*", numpy 1.26.*, pip, pytest]
+          build:
+            - if: cuda
+              then: cuda-driver-dev_linux-64
+      - script: python tests/run.py --consumer
+        files:
+          source: [tests/]
+        requirements:
+          run:
+            - ${{ compiler("c") }}
+            - ${{ stdlib("c") }}
+            - cmake
+            - ninja
+          build:
+            - if: cuda
+              then: cuda-driver-dev_linux-64
+    about:
+      summary: Apache MXNet, on current Python and NumPy
+
+  - package:
+      name: mxnet-cuda
+    build:
+      skip: not cuda
+      string: ${{ device }}_${{ blas_impl }}${{ "_nccl" if nccl_impl == "nccl" }}_h${{ hash }}_${{ build_number }}
+      variant:
+        # As for mxnet, less what the best CUDA build has.
+        down_prioritize_variant: ${{ cuda_demotion - 2 + (blas_impl != default_blas) | int + (nccl_impl == "stub") | int }}
+    requirements:
+      run:
+        - ${{ pin_subpackage("mxnet", exact=True) }}
+    about:
+      summary: Apache MXNet for NVIDIA GPUs, with everything but the driver
+
+about:
+  homepage: https://mxnet.apache.org
+  repository: https://github.com/apache/mxnet
+  license: Apache-2.0
+  license_file: licenses/mxnet/
+  summary: Apache MXNet, repackaged from the MXNet project's PyPI wheels
+
+extra:
+  feedstock-name: mxnet
+  recipe-maintainers:
+    - mxnet-feedstock/maintainers

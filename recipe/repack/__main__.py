@@ -1,0 +1,66 @@
+"""Run one build step: `python -m repack STEP`, in a builder's work folder."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from . import native, wheels
+from .errors import LOG_MARKER, RepackError
+
+TREE = Path("wheel").resolve()
+
+
+def unpack(platform: str, device: str) -> wheels.Wheel:
+    wheel = wheels.load(Path("wheels.toml")).get((platform, device))
+    if wheel is None:
+        raise RepackError(f"wheels.toml has no [{platform}.{device}] row")
+    if wheel.version != os.environ["PKG_VERSION"]:
+        raise RepackError(
+            f"wheels.toml pins {wheel}, but recipe.yaml says {os.environ['PKG_VERSION']}; "
+            "`./feedstock bump VERSION` changes both"
+        )
+    wheels.unpack(wheels.fetch(wheel), TREE)
+    return wheel
+
+
+def run(args: argparse.Namespace) -> None:
+    prefix = Path(os.environ["PREFIX"])
+    match args.step:
+        case "blas":
+            native.install("blas", prefix, args.platform, BLAS_IMPL=args.blas)
+        case "nccl":
+            native.install("nccl", prefix, args.platform, WITH_NCCL=str(args.nccl == "nccl"))
+        case "linalg":
+            unpack(args.platform, args.device)
+            native.install("operators", prefix, args.platform, MXNET_WHEEL_DIR=str(TREE))
+        # Each step's build environment has only its own dependencies.
+        case "library":
+            from . import library, sbom
+
+            wheel = unpack(args.platform, args.device)
+            sbom.write(TREE, prefix, args.platform, args.device, wheel)
+            library.install(TREE, prefix, args.platform, args.device)
+        case "python":
+            from . import python_package
+
+            wheel = unpack(args.platform, args.device)
+            patches, overlay = Path("patches").resolve(), Path("overlay").resolve()
+            python_package.install(TREE, prefix / "site-packages", patches, overlay, wheel.version)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m repack")
+    parser.add_argument("step", choices=["blas", "nccl", "linalg", "library", "python"])
+    parser.add_argument("--platform", required=True)
+    parser.add_argument("--device", required=True)
+    parser.add_argument("--blas")
+    parser.add_argument("--nccl")
+    try:
+        run(parser.parse_args())
+    except RepackError as error:
+        sys.exit(f"{LOG_MARKER}{error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+"""Compile and install one of our CMake projects."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from .errors import RepackError
+
+
+def install(project: str, prefix: Path, platform: str, **options: str) -> None:
+    destination = prefix / "Library" if platform.startswith("win") else prefix
+    # The compilers' activation puts the sysroot and cross-compilation settings in CMAKE_ARGS.
+    toolchain = shlex.split(os.environ.get("CMAKE_ARGS", ""), posix=os.name == "posix")
+    settings = {
+        "CMAKE_BUILD_TYPE": "Release",
+        "CMAKE_INSTALL_PREFIX": destination.as_posix(),
+        "CMAKE_PREFIX_PATH": destination.as_posix(),
+        "CMAKE_INSTALL_LIBDIR": "lib",
+        **options,
+    }
+    defines = [f"-D{name}={value}" for name, value in settings.items()]
+    for action, arguments in {
+        "configure": ["-G", "Ninja", "-S", f"native/{project}", "-B", "out", *toolchain, *defines],
+        "compile": ["--build", "out", "--parallel", os.environ.get("CPU_COUNT", "1")],
+        "install": ["--install", "out"],
+    }.items():
+        if subprocess.run(["cmake", *arguments]).returncode:
+            raise RepackError(f"CMake could not {action} recipe/native/{project}")

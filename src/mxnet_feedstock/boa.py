@@ -1,0 +1,80 @@
+"""Derive the `meta.yaml` recipes that boa needs from the rendered v1 recipe."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from .matrix import Output
+
+
+def write_recipes(root: Path, outputs: Sequence[Output], folder: Path) -> list[Path]:
+    """One recipe folder for each package, in build order."""
+    written = []
+    for output in outputs:
+        source = folder / "sources" / Path(output.file).stem
+        for path, place in output.sources(root).items():
+            (source / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, source / place)
+        for meta in [_package(output), *_script_tests(output)]:
+            recipe = folder / f"{meta['package']['name']}-{output.build_string}"
+            shutil.copytree(root / "recipe" / "licenses", recipe / "licenses")
+            text = yaml.safe_dump({**meta, "source": {"path": str(source)}}, sort_keys=False)
+            (recipe / "meta.yaml").write_text(text)
+            written.append(recipe)
+    return written
+
+
+def _package(output: Output) -> dict[str, Any]:
+    recipe = output.recipe
+    build, requirements, about = recipe["build"], recipe["requirements"], recipe["about"]
+    script = build.get("script") or ""
+    script = script if isinstance(script, dict) else {"content": script}
+    values = recipe["context"] | output.settings
+    demotion = build.get("variant", {}).get("down_prioritize_variant", 0)
+    build_section = {
+        "string": output.build_string,
+        "noarch": build.get("noarch"),
+        # rattler-build leaves a script's variables for build time.
+        "script": re.sub(r"\$\{\{ (\w+) }}", lambda found: values[found[1]], script["content"]),
+        "script_env": [name for name in script.get("secrets", []) if name in os.environ],
+        "track_features": [f"{output.name}-p-{step}" for step in range(demotion)],
+        "run_exports": requirements.get("run_exports"),
+        "ignore_run_exports_from": requirements.get("ignore_run_exports", {}).get("from_package"),
+        "missing_dso_whitelist": [
+            f"*/{name}"
+            for name in build.get("dynamic_linking", {}).get("missing_dso_allowlist", [])
+        ],
+    }
+    return {
+        "package": recipe["package"],
+        "build": {"number": build["number"], **{k: v for k, v in build_section.items() if v}},
+        "requirements": {
+            section: list(output.specs(requirements.get(section, [])))
+            for section in ("build", "host", "run")
+        },
+        "about": {
+            "home": about["homepage"],
+            **{key: about[key] for key in ("license", "license_file", "summary")},
+        },
+    }
+
+
+def _script_tests(output: Output) -> Iterator[dict[str, Any]]:
+    """A `meta.yaml` has one test environment, so each test gets a throwaway package."""
+    tests = [test for test in output.recipe.get("tests", []) if "script" in test]
+    for number, test in enumerate(tests):
+        yield {
+            "package": {"name": f"{output.name}-test{number}", "version": output.version},
+            "build": {"string": output.build_string},
+            "requirements": {"run": [f"{output.name} =={output.version} {output.build_string}"]},
+            "test": {
+                "requires": test["requirements"]["run"],
+                "source_files": test["files"]["source"],
+                "commands": [test["script"]],
+            },
+        }

@@ -1,0 +1,170 @@
+"""`./feedstock build` and `./feedstock list`."""
+
+import argparse
+import hashlib
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+from repack import wheels
+from tabulate import tabulate
+
+from . import builders, channel, fingerprint, foreign, matrix, paths, process, tools
+from .environments import native_platform
+from .errors import FeedstockError
+from .matrix import Variant
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "--platform, --blas and --cuda can be repeated. `list` shows their values."
+    parser.add_argument("--platform", action="append", help="default: this machine's")
+    parser.add_argument("--blas", action="append", help="default: all that the platform has")
+    parser.add_argument("--cuda", action="append", metavar="VERSION", help="default: none")
+    parser.add_argument("--nccl", action=argparse.BooleanOptionalAction, help="default: both")
+    parser.add_argument("--all", action="store_true", help="every platform and CUDA version")
+    parser.add_argument("--tool", choices=builders.NAMES, default=builders.NAMES[0], type=str.lower)
+
+
+def run(args: argparse.Namespace, root: Path) -> None:
+    variants = matrix.select(
+        matrix.all_variants(root),
+        args.platform or ([] if args.all else [native_platform()]),
+        args.blas or [],
+        args.cuda or ([] if args.all else [matrix.NO_CUDA]),
+        args.nccl,
+    )
+    _summarise(build(root, variants, args.tool), variants)
+
+
+def build(
+    root: Path, variants: Sequence[Variant], tool: str = builders.NAMES[0]
+) -> channel.Channel:
+    jobs: dict[tuple[str, str], list[Variant]] = {}
+    for variant in variants:
+        jobs.setdefault((variant.platform, variant.device), []).append(variant)
+        _check_buildable(variant.platform, tool)
+    folder = paths.channel(root)
+    with _workspace(folder) as work:
+        built = channel.Channel(folder)
+        for (platform, device), members in jobs.items():
+            _build_job(root, members, tool, built, work / f"{platform}-{device}")
+    return built
+
+
+def _check_buildable(platform: str, tool: str) -> None:
+    if platform == native_platform():
+        return
+    if native_platform() != "linux-64":
+        raise FeedstockError(f"{platform} packages are built on {platform} or on linux-64")
+    if tool != builders.NAMES[0]:
+        raise FeedstockError(f"{tool} builds for this machine's platform only, not {platform}")
+
+
+@contextmanager
+def _workspace(folder: Path) -> Iterator[Path]:
+    """An empty folder for this channel's one running build."""
+    # Not inside the checkout, whose path may have spaces that compilers' scripts cannot take.
+    work = tools.cache() / "work" / hashlib.sha256(bytes(folder)).hexdigest()[:8]
+    work.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(work.with_suffix(".lock")).acquire(blocking=False)
+    except filelock.Timeout:
+        raise FeedstockError(f"another build is writing to {folder}") from None
+    with lock:
+        shutil.rmtree(work, ignore_errors=True)
+        try:
+            yield work
+        finally:
+            shutil.rmtree(work, ignore_errors=True)
+
+
+def _key(variant: Variant) -> str:
+    return f"{variant.platform}/{variant.name}"
+
+
+def _build_job(
+    root: Path, variants: Sequence[Variant], tool: str, built: channel.Channel, work: Path
+) -> None:
+    platform, device = variants[0].platform, variants[0].device
+    outputs = matrix.render(root, platform, variants)
+    digests = fingerprint.digests(root, platform, outputs, tool)
+    stale = {file: digest for file, digest in digests.items() if not built.holds(file, digest)}
+    files = {v: [o.file for o in outputs if o.belongs_to(v)] for v in variants}
+    unverified = [
+        v
+        for v in variants
+        if stale.keys() & files[v]
+        or _key(v) not in built.variants
+        or foreign.can_now_test(platform, built.variants[_key(v)]["verified"])
+    ]
+    if not unverified:
+        process.say(f"{platform} {device}: up to date")
+        return
+
+    log = process.new_log(built.folder / "logs" / f"{platform}-{device}.log")
+    wheel = wheels.load(root / "recipe" / "wheels.toml")[platform, device]
+    process.say(f"{platform} {device}: fetching {wheel}")
+    wheel_file = wheels.fetch(wheel)
+
+    staging = work / "channel"
+    for file in digests.keys() - stale.keys():
+        (staging / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(built.folder / file, staging / file)
+    channel.index(staging)
+    pending = list(stale)
+
+    def report() -> None:
+        for file in [file for file in pending if (staging / file).exists()]:
+            pending.remove(file)
+            process.say(f"  built {Path(file).stem}")
+
+    if stale:
+        process.say(f"{platform} {device}: building {len(stale)} packages with {tool}")
+        builders.run(tool, root, variants, work, log, report)
+
+    results: dict[str, channel.Built] = {}
+    for variant in unverified:
+        verified = "run"
+        if platform != native_platform():
+            package = next(o for o in outputs if o.name == "mxnet" and o.belongs_to(variant))
+            verified = foreign.verify(root, variant, package, staging, wheel_file, log)
+        elif variant.cuda != matrix.NO_CUDA:
+            verified = "run (GPU tests only with a GPU)"
+        results[_key(variant)] = {"files": files[variant], "verified": verified}
+    built.add(staging, stale, results)
+    shutil.rmtree(work)
+
+
+def _summarise(built: channel.Channel, variants: Sequence[Variant]) -> None:
+    rows = {}
+    for variant in variants:
+        entry = built.variants[_key(variant)]
+        for file in entry["files"]:
+            path = built.folder / file
+            name, version, build_string = path.stem.rsplit("-", 2)
+            size = f"{path.stat().st_size / 1e6:.2f} MB"
+            tests = entry["verified"] if name == "mxnet" else ""
+            rows[file] = [path.parent.name, name, version, build_string, size, tests]
+    _print_table(["subdir", "package", "version", "build", "size", "tests"], list(rows.values()))
+    print("\nInstall with conda, mamba or micromamba:")
+    channels = f"--override-channels -c {shlex.quote(built.folder.as_uri())} -c conda-forge"
+    for variant in variants:
+        remark = "" if variant.platform == native_platform() else f"  # on {variant.platform}"
+        print(f'  conda install {channels} "mxnet={variant.version}={variant.name}_h*"{remark}')
+
+
+def list_variants(args: argparse.Namespace, root: Path) -> None:
+    _print_table(
+        ["platform", "blas", "cuda", "nccl", "version", "build"],
+        [
+            [v.platform, v.blas, v.cuda.lower(), "yes" if v.nccl else "no", v.version, v.name]
+            for v in matrix.all_variants(root)
+        ],
+    )
+
+
+def _print_table(header: list[str], rows: list[list[str]]) -> None:
+    print(tabulate(rows, header, disable_numparse=True))

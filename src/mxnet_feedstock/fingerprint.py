@@ -1,0 +1,29 @@
+"""Digests of everything that goes into each package, to tell which need rebuilding."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from .matrix import Output, pinning_files
+
+
+def digests(root: Path, platform: str, outputs: Sequence[Output], tool: str) -> dict[str, str]:
+    """By channel path. A package's inputs include those of the packages that it needs."""
+    recipe = root / "recipe"
+    common = {recipe / "recipe.yaml", *pinning_files(root, platform)}
+    common |= {path for path in (recipe / "licenses").rglob("*") if path.is_file()}
+    inputs: dict[str, set[Path]] = {}
+    for output in outputs:
+        files = inputs.setdefault(output.name, common | set(output.sources(root)))
+        requirements = output.recipe.get("requirements", {})
+        for spec in output.specs([*requirements.get("host", []), *requirements.get("run", [])]):
+            files |= inputs.get(spec.split()[0], set())
+    return {output.file: _digest(root, inputs[output.name], tool) for output in outputs}
+
+
+def _digest(root: Path, files: set[Path], tool: str) -> str:
+    total = hashlib.sha256(tool.encode())
+    for path in sorted(files):
+        total.update(path.relative_to(root).as_posix().encode())
+        total.update(hashlib.sha256(path.read_bytes()).digest())
+    return total.hexdigest()

@@ -1,0 +1,80 @@
+"""Test another platform's packages from Linux: under Wine or qemu, or by inspection."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+from . import environments, process, tools
+from .matrix import Output, Variant
+
+# Each platform's emulator, and the Debian packages that provide it.
+_EMULATORS = {"win-64": ("wine", "wine wine64"), "linux-aarch64": ("qemu-aarch64", "qemu-user")}
+_NOT_TESTED = "not tested"
+
+
+def can_now_test(platform: str, verified: str) -> bool:
+    """Whether the emulator that an earlier build lacked has been installed since."""
+    return verified.startswith(_NOT_TESTED) and bool(shutil.which(_EMULATORS[platform][0]))
+
+
+def verify(
+    root: Path, variant: Variant, package: Output, channel: Path, wheel: Path, log: Path
+) -> str:
+    """Install the package and test it as far as this machine can; say how that was."""
+    prefix = channel.parent / variant.name
+    # The recipe's first test is the one on the newest Python.
+    specs = [f"mxnet =={package.version} {package.build_string}"]
+    specs += package.recipe["tests"][0]["requirements"]["run"]
+    environments.create(prefix, specs, channel, variant.platform)
+    tests = shutil.copytree(root / "tests" / "package", prefix / "tests")
+
+    if variant.platform not in _EMULATORS:
+        process.say(f"  inspecting {variant.name}")
+        inspector = tools.ensure("inspect")
+        env = tools.environ(inspector, MXNET_TEST_PREFIX=str(prefix), MXNET_TEST_WHEEL=str(wheel))
+        command = [tools.python(inspector), tests / "run.py", variant.name, "--inspect"]
+        process.logged(command, log, env, cwd=prefix)
+        return "inspected, not run"
+
+    emulator, debian = _EMULATORS[variant.platform]
+    if not shutil.which(emulator):
+        return f"{_NOT_TESTED}: needs {emulator} (apt-get install {debian})"
+    process.say(f"  testing {variant.name} under {emulator}")
+    (_under_wine if emulator == "wine" else _under_qemu)(prefix, variant, log)
+    return f"emulated ({emulator})"
+
+
+def _under_qemu(prefix: Path, variant: Variant, log: Path) -> None:
+    sysroot = tools.conda_environment("sysroot", [f"sysroot_{variant.platform} 2.28.*"])
+    python = (prefix / "bin" / "python").resolve()
+    binary = python.rename(python.with_suffix(".aarch64"))
+    # With qemu 7.2's default CPU, OpenBLAS's float32 Cholesky is wrong.
+    qemu = ["qemu-aarch64", "-cpu", "neoverse-n1", "-L", str(next(sysroot.glob("*/sysroot")))]
+    # A script in Python's place lets the tests start subprocesses without binfmt_misc.
+    python.write_text(
+        f'#!/bin/sh\nexec {shlex.join(qemu)} -0 "$0" {shlex.quote(str(binary))} "$@"\n'
+    )
+    python.chmod(0o755)
+    env = tools.environ(MXNET_TEST_EMULATED="1")
+    process.logged([python, "tests/run.py", variant.name], log, env, cwd=prefix)
+
+
+def _under_wine(prefix: Path, variant: Variant, log: Path) -> None:
+    # Windows would merge these two folders; on Linux, packages land in both.
+    if (stray := prefix / "lib").exists():
+        shutil.copytree(stray, prefix / "Lib", dirs_exist_ok=True, copy_function=os.replace)
+        shutil.rmtree(stray)
+    env = tools.environ(
+        WINEPREFIX=str(prefix.parent / "wine"),
+        WINEDEBUG="-all",
+        WINEDLLOVERRIDES="mscoree,mshtml=",  # No offer to download Mono and Gecko.
+        MXNET_TEST_EMULATED="1",
+    )
+    try:
+        process.logged(["wine", "winecfg", "-v", "win10"], log, env)
+        command = ["wine", "python.exe", "tests/run.py", variant.name]
+        process.logged(command, log, env, cwd=prefix)
+    finally:
+        subprocess.run(["wineserver", "--kill"], env=env)

@@ -1,0 +1,44 @@
+"""The environments that tests and benchmarks compare: our packages, and the PyPI wheel."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from repack import wheels
+
+from . import build, environments, matrix, paths, process, tools
+from .environments import native_platform
+
+# The newest that the unpatched wheel imports on.
+_WHEEL_PYTHON, _WHEEL_NUMPY = "python 3.11.*", "numpy==1.23.5"
+
+
+def built_cpu_variants(root: Path) -> list[matrix.Variant]:
+    """This platform's CPU variants, the default first, built if they are not up to date."""
+    variants = matrix.select(matrix.all_variants(root), [native_platform()], cuda=[matrix.NO_CUDA])
+    build.build(root, variants)
+    return variants
+
+
+def ours(root: Path, variant: matrix.Variant, purpose: str, extra: Sequence[str] = ()) -> Path:
+    """The prefix of an environment installed from the built channel."""
+    channel = paths.channel(root)
+    folder = hashlib.sha256(bytes(channel)).hexdigest()[:8]
+    prefix = tools.cache() / "installs" / folder / f"{purpose}-{variant.name}"
+    process.say(f"installing {variant.name} in {prefix}")
+    environments.create(prefix, [f"mxnet =={variant.version} {variant.name}_h*", *extra], channel)
+    return prefix
+
+
+def plain_venv(name: str, requirements: Path | Sequence[str]) -> Path:
+    """The Python of a venv whose interpreter has no BLAS beside it to be loaded by mistake."""
+    if isinstance(requirements, Path):
+        lines = (line.partition("#")[0].strip() for line in requirements.read_text().splitlines())
+        requirements = [line for line in lines if line]
+    base = tools.python(tools.conda_environment("python", [_WHEEL_PYTHON]))
+    return tools.venv(name, base, requirements)
+
+
+def stock_wheel(root: Path) -> Path:
+    wheel = wheels.load(root / "recipe" / "wheels.toml")[native_platform(), "cpu"]
+    return plain_venv("wheel", [f"{wheel.name}=={wheel.version}", _WHEEL_NUMPY])

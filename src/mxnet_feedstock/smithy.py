@@ -1,0 +1,29 @@
+"""`./feedstock rerender` and `./feedstock lint`: conda-smithy, offline, and actionlint."""
+
+import argparse
+from pathlib import Path
+
+from . import paths, process, tools
+
+
+def rerender(args: argparse.Namespace, root: Path) -> None:
+    prefix = tools.ensure("smithy")
+    process.say("rerendering with conda-smithy")
+    process.logged(
+        [
+            *("conda-smithy", "rerender", "--no-check-uptodate"),
+            *("--exclusive-config-file", prefix / "conda_build_config.yaml"),
+        ],
+        process.new_log(paths.channel(root) / "logs" / "rerender.log"),
+        tools.environ(prefix),
+        cwd=root,
+    )
+    process.say("done; `git status` shows what changed")
+
+
+def lint(args: argparse.Namespace, root: Path) -> None:
+    env = tools.environ(tools.ensure("smithy"))
+    process.shown(["conda-smithy", "recipe-lint", "recipe"], env, root)
+    workflows = sorted((root / ".github" / "workflows").glob("*.yml"))
+    ours = [path for path in workflows if "conda-smithy" not in path.read_text().splitlines()[0]]
+    process.shown(["actionlint", *(path.relative_to(root) for path in ours)], env, root)
