@@ -36,5 +36,6 @@ def test_headers_are_found(tmp_path, monkeypatch):
     folder = Path(libinfo.find_include_path())
     assert folder.is_relative_to(ROOT)
     assert (folder / "mxnet" / "c_api.h").is_file()
+    assert (folder / "dmlc" / "logging.h").is_file()
     monkeypatch.setenv("MXNET_INCLUDE_PATH", str(tmp_path))
     assert libinfo.find_include_path() == str(tmp_path)

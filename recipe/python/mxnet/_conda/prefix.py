@@ -24,8 +24,8 @@ def library_folders() -> list[str]:
 def include_folder() -> str | None:
     """The folder to pass to a compiler's -I, if the headers are installed."""
     for root in _roots():
-        # Unlike include/, the first also has the third-party headers that the C++ ones need.
-        for folder in (os.path.join(root, "share", "mxnet"), root):
-            if os.path.isfile(os.path.join(folder, "include", "mxnet", "c_api.h")):
-                return os.path.join(folder, "include", "")
+        # Unlike include/, this has the third-party headers that the C++ ones need.
+        folder = os.path.join(root, "share", "mxnet", "include", "")
+        if os.path.isdir(folder):
+            return folder
     return None
