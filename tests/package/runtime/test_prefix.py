@@ -16,8 +16,11 @@ def test_engine_is_found_from_a_venv_without_activation(tmp_path):
     builder.create(tmp_path)
     python = builder.ensure_directories(tmp_path).env_exe
     env = {name: value for name, value in os.environ.items() if not name.startswith("CONDA")}
+    env["PATH"] = os.pathsep.join(
+        folder for folder in os.get_exec_path() if not Path(folder).is_relative_to(sys.base_prefix)
+    )
     code = "import mxnet; print(mxnet.base._LIB._name)"
-    loaded = subprocess.check_output([python, "-c", code], env={**env, "PATH": ""}, text=True)
+    loaded = subprocess.check_output([python, "-c", code], env=env, text=True)
     assert Path(loaded.strip()).parent.samefile(ROOT / ("bin" if os.name == "nt" else "lib"))
 
 
