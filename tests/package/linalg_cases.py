@@ -54,7 +54,7 @@ class Case:
     flags: dict = field(default_factory=dict)
     symmetric: bool = False  # the first input must stay symmetric
     differentiable: bool = True
-    normalise: Callable = lambda *results: results  # removes signs that are free
+    normalise: Callable = lambda *results: results  # picks what to compare
 
     def __str__(self):
         return "-".join([self.name, *(f"{key}={value}" for key, value in self.flags.items())])
@@ -86,15 +86,15 @@ class Case:
                 actual = actual.reshape(())
             assert_close(actual, expected, f"{self} of {[array.shape for array in arrays]}")
 
-    def gradients(self, arrays, requests, weights=None, initial=0, run=None):
+    def gradients(self, arrays, requests, initial=0, run=None):
         """Runs backward into gradient arrays that start out full of `initial`."""
         inputs = self.to_mxnet(arrays)
         gradients = self.to_mxnet([np.full_like(array, initial) for array in arrays])
         mx.autograd.mark_variables(inputs, gradients, list(requests))
-        with mx.autograd.record():
-            results = as_list((run or self)(*inputs))
-        weights = weights or weights_for(results)
-        mx.autograd.backward(results, self.to_mxnet(weights))
+        with mx.np_shape(self.is_numpy or mx.is_np_shape()):
+            with mx.autograd.record():
+                results = as_list((run or self)(*inputs))
+            mx.autograd.backward(results, self.to_mxnet(weights_for(results)))
         return [gradient.asnumpy() for gradient in gradients]
 
 
@@ -178,10 +178,20 @@ def syevd(a):
     return with_positive_peaks(transposed(columns)), values
 
 
-def with_positive_peaks(rows):
+def peak_signs(rows):
     if rows.size == 0:
         return rows
-    return rows * np.sign(np.take_along_axis(rows, np.abs(rows).argmax(-1)[..., None], -1))
+    return np.sign(np.take_along_axis(rows, np.abs(rows).argmax(-1)[..., None], -1))
+
+
+def with_positive_peaks(rows):
+    return rows * peak_signs(rows)
+
+
+def eigen_invariants(rows, values):
+    """Unlike the eigenvectors themselves, these stay accurate in large float32 matrices."""
+    matrices = transposed(rows) @ (values[..., None] * rows)
+    return values, matrices, rows @ transposed(rows), peak_signs(rows)
 
 
 def wide(rng, batch, n, k, **flags):
@@ -249,7 +259,7 @@ BATCHED = [
     Case("linalg.det", GENERAL, np.linalg.det),
     Case("linalg.slogdet", GENERAL, np.linalg.slogdet),
     Case("linalg.sumlogdiag", SQUARE, lambda a: np.log(diagonal(a)).sum(-1)),
-    Case("linalg.syevd", SPECTRAL, syevd, symmetric=True),
+    Case("linalg.syevd", SPECTRAL, syevd, symmetric=True, normalise=eigen_invariants),
     Case("linalg.gelqf", wide, gelqf, normalise=with_positive_diagonal),
 ]
 

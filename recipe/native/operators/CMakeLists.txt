@@ -19,6 +19,7 @@ add_subdirectory(../linalg linalg EXCLUDE_FROM_ALL)
 find_package(OpenMP REQUIRED)
 
 add_library(mxnet-linalg SHARED
+  src/engine/default_threads.cc
   src/engine/empty_shapes.cc
   src/engine/install.cc
   src/engine/lasting_errors.cc
@@ -30,6 +31,7 @@ add_library(mxnet-linalg SHARED
   src/math/general.cc
   src/math/matmul.cc
   src/math/matrix_add.cc
+  src/math/norm.cc
   src/math/orthogonal.cc
   src/math/products.cc
   src/math/triangular.cc)

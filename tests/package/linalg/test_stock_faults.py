@@ -62,3 +62,9 @@ def test_empty_arrays_follow_numpy(case, size):
             gradients = case.gradients(arrays, ["write"] * len(arrays), initial=np.nan)
             assert all(np.isfinite(gradient).all() for gradient in gradients)
     mx.nd.waitall()
+
+
+def test_negative_order_norm_of_nothing_is_infinite():
+    with mx.np_shape():
+        norms = mx.np.linalg.norm(mx.np.zeros((2, 0)), ord=-2, axis=1)
+        assert norms.asnumpy().tolist() == [np.inf, np.inf]

@@ -24,6 +24,7 @@ struct Flags {
   bool lower = true;
   double alpha = 1;
   double beta = 1;
+  double order = 2;
   int axis = -2;
 };
 

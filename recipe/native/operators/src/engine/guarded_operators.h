@@ -40,7 +40,6 @@ inline constexpr GuardedOperator kGuardedOperators[] = {
     {"_npi_eigh", StockTrait::kFactorises},
     {"_npi_eigvals", StockTrait::kFactorises},
     {"_npi_eigvalsh", StockTrait::kFactorises},
-    {"_npi_norm"},
     {"_backward_npi_norm", StockTrait::kHasPlaceholders},
     {"_npi_pinv", StockTrait::kFactorises},
     {"_npi_pinv_scalar_rcond", StockTrait::kFactorises},

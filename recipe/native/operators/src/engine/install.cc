@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "engine/default_threads.h"
 #include "engine/empty_shapes.h"
 #include "engine/lasting_errors.h"
 #include "engine/loaded_binary.h"
@@ -41,6 +42,7 @@ std::string install() {
     make_errors_last();
     replace_operators();
     accept_empty_matrices();
+    use_every_core();
     return instruction_set;
   } catch (const std::exception& error) {
     // This runs while the engine loads, where an exception would end the process.

@@ -3,6 +3,7 @@
 
 #include <dmlc/any.h>
 #include <dmlc/optional.h>
+#include <mxnet/base.h>
 #include <nnvm/node.h>
 
 #include <cstddef>
@@ -41,6 +42,13 @@ struct LaTriangMatrixMultParam {
 
 struct LaCholeskyParam {
   bool lower;
+};
+
+struct NumpyNormParam {
+  double ord;
+  dmlc::optional<TShape> axis;
+  bool keepdims;
+  int flag;
 };
 
 }  // namespace mxnet::op
@@ -99,6 +107,9 @@ inline Flags read_flags(Keywords keywords, const nnvm::NodeAttrs& attributes) {
     }
     case Keywords::kCholesky:
       flags.lower = parsed<LaCholeskyParam>(attributes).lower;
+      break;
+    case Keywords::kNorm:
+      flags.order = parsed<NumpyNormParam>(attributes).ord;
       break;
   }
   return flags;

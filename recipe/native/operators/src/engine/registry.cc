@@ -138,8 +138,9 @@ void give_up_temporary_space(const char* name) {
 
 void replace_operators() {
   std::vector<std::function<void()>> changes;
-  for (const auto family : {general_operators, matmul_operators, matrix_add_operators,
-                            orthogonal_operators, product_operators, triangular_operators}) {
+  for (const auto family :
+       {general_operators, matmul_operators, matrix_add_operators, norm_operators,
+        orthogonal_operators, product_operators, triangular_operators}) {
     for (const Replacement& ours : family()) {
       changes.push_back(prepare_swap<nnvm::NodeAttrs>("FCompute<cpu>", ours, StockTrait::kNone));
       if (ours.otherwise == Otherwise::kRefuse) {

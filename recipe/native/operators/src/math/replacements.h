@@ -11,7 +11,7 @@
 namespace mxnet_linalg {
 
 // Which of the engine's parameter structs holds an operator's keyword arguments.
-enum class Keywords { kNone, kGemm, kGemm2, kDot, kSyrk, kTriangular, kCholesky };
+enum class Keywords { kNone, kGemm, kGemm2, kDot, kSyrk, kTriangular, kCholesky, kNorm };
 
 // What becomes of a call that a replacement declines.
 enum class Otherwise {
@@ -36,6 +36,7 @@ struct Replacement {
 std::vector<Replacement> general_operators();
 std::vector<Replacement> matmul_operators();
 std::vector<Replacement> matrix_add_operators();
+std::vector<Replacement> norm_operators();
 std::vector<Replacement> orthogonal_operators();
 std::vector<Replacement> product_operators();
 std::vector<Replacement> triangular_operators();
