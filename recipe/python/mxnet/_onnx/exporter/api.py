@@ -1,0 +1,100 @@
+"""What `mxnet.onnx.export_model` does."""
+
+import os
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mxnet.ndarray import load as load_arrays
+from mxnet.symbol import Symbol
+from mxnet.symbol import load as load_symbol
+from numpy.typing import NDArray
+
+from .. import UnsupportedError, require_onnx
+from .graph import Exporter, UserConverters
+from .registry import CONVERTERS
+from .symbol import DeclaredShape, TypedSymbol
+
+_LARGEST_PROTOBUF = 2**31 - 1
+
+
+def _user_converters(registry: Mapping[Any, Any]) -> UserConverters:
+    """Users' entries in `MXNetGraph.registry_`, which the 1.9 series groups by opset."""
+    flat: dict[str, Callable[..., Any]] = {}
+    for key, entry in sorted(registry.items()):
+        flat.update(entry if isinstance(entry, dict) else {key: entry})
+    return {op: f for op, f in flat.items() if not f.__module__.startswith("mxnet.")}
+
+
+def supported_operators(registry: Mapping[Any, Any]) -> list[str]:
+    return sorted({"null", *CONVERTERS, *_user_converters(registry)})
+
+
+def _load(sym: Any, params: Any) -> tuple[Any, dict[str, NDArray[Any]]]:
+    for path in (sym, params):
+        if isinstance(path, str | os.PathLike) and not os.path.isfile(path):
+            raise ValueError(f"Symbol and params files provided are invalid: no file {path}")
+    if isinstance(sym, str | os.PathLike):
+        sym = load_symbol(os.fspath(sym))
+    if isinstance(params, str | os.PathLike):
+        params = load_arrays(os.fspath(params)) or {}
+    groups = params if isinstance(params, list | tuple) else [params]
+    if not isinstance(sym, Symbol) or not all(isinstance(group, Mapping) for group in groups):
+        raise ValueError("sym must be a Symbol or a file, and params named arrays or a file")
+    used = set(sym.list_inputs())
+    weights = {}
+    for group in groups:
+        for key, array in group.items():
+            name = key.removeprefix("arg:").removeprefix("aux:")
+            if name in used:
+                weights[name] = array if isinstance(array, np.ndarray) else array.asnumpy()
+    return sym, weights
+
+
+def _declared_shapes(
+    shapes: Sequence[Sequence[int]], dynamic: bool, given: Sequence[DeclaredShape] | None
+) -> Sequence[DeclaredShape]:
+    if given is None:
+        return [[None] * len(shape) for shape in shapes] if dynamic else shapes
+    if not dynamic:
+        raise ValueError("dynamic_input_shapes needs dynamic=True")
+    if [len(shape) for shape in given] != [len(shape) for shape in shapes]:
+        raise ValueError(f"dynamic_input_shapes {given} and in_shapes {shapes} differ in rank")
+    return given
+
+
+def export_model(
+    registry: Mapping[Any, Any],
+    sym: Any,
+    params: Any,
+    in_shapes: Any,
+    in_types: Any,
+    path: str,
+    verbose: bool = False,
+    dynamic: bool = False,
+    dynamic_input_shapes: Sequence[DeclaredShape] | None = None,
+    run_shape_inference: bool = False,
+) -> str:
+    onnx = require_onnx()
+    if in_shapes is None or not all(isinstance(shape, Sequence) for shape in in_shapes):
+        raise ValueError(f"in_shapes must be a list with one shape for each input, not {in_shapes}")
+    if not isinstance(in_types, list | tuple):
+        in_types = [in_types] * len(in_shapes)
+    if len(in_types) != len(in_shapes):
+        raise ValueError(f"There are {len(in_types)} in_types for {len(in_shapes)} in_shapes")
+    declared = _declared_shapes(in_shapes, dynamic, dynamic_input_shapes)
+    sym, weights = _load(sym, params)
+    if sum(array.nbytes for array in weights.values()) > _LARGEST_PROTOBUF:
+        raise UnsupportedError("The weights exceed the 2 GiB that one ONNX file can hold")
+    typed = TypedSymbol(sym, weights, in_shapes, in_types, declared)
+    model = Exporter(typed, weights, dynamic, _user_converters(registry)).model(verbose)
+    if run_shape_inference:
+        model = onnx.shape_inference.infer_shapes(model)
+    target = Path(path).resolve()
+    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        draft.write_bytes(model.SerializeToString())
+        draft.replace(target)
+    return path

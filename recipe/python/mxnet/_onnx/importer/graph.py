@@ -1,0 +1,224 @@
+"""Runs the converters over an ONNX graph, with ONNX's own inference of types and shapes."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from mxnet.base import MXNetError
+from numpy.typing import NDArray
+
+from .. import UnsupportedError, require_onnx
+from .engine import nd, sym
+from .folding import fold
+from .registry import CONVERTERS, Node
+from .sizes import Size, Unknown, measured
+from .tensors import Parameters, Tensor, stored
+
+_STANDARD = ("", "ai.onnx")
+# Anything larger is a weight, whose values the inference of shapes does not need.
+_LARGEST_SHAPE_DATA = 256
+# Their results are indices or truth values, which MXNet gives in another type.
+_RETYPED = {"ArgMax", "ArgMin", "Multinomial", "Range", "IsNaN", "Equal"}
+_RETYPED |= {"Less", "LessOrEqual", "Greater", "GreaterOrEqual"}
+
+
+def _decoded(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_decoded(item) for item in value]
+    return value.decode() if isinstance(value, bytes) else value
+
+
+def _live(graph: Any) -> tuple[list[Any], set[str]]:
+    """The nodes and the tensors that the outputs depend on."""
+    needed, nodes = {output.name for output in graph.output}, []
+    for node in reversed(graph.node):
+        if needed.intersection(node.output):
+            needed.update(filter(None, node.input))
+            nodes.append(node)
+    return nodes[::-1], needed
+
+
+class _Importer:
+    def __init__(self, graph: Any, opset: int) -> None:
+        self._onnx, self._graph, self._opset = require_onnx(), graph, opset
+        self._nodes, self._needed = _live(graph)
+        given = {tensor.name for tensor in graph.initializer}
+        self._inputs = [info for info in graph.input if info.name not in given]
+        self._parameters = Parameters({info.name for info in self._inputs})
+        self._tensors: dict[str, Tensor] = {}
+        self._unknowns: dict[str, Unknown] = {}
+
+    def run(self) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+        if foreign := {f"{n.domain}.{n.op_type}" for n in self._nodes if n.domain not in _STANDARD}:
+            raise UnsupportedError(f"Operator {', '.join(sorted(foreign))} not implemented.")
+        for proto in self._graph.initializer:
+            self._add_constant(proto.name, self._onnx.numpy_helper.to_array(proto))
+        for info in self._inputs:
+            self._add_input(info)
+        for proto in self._nodes:
+            try:
+                self._convert(proto)
+            except (UnsupportedError, MXNetError) as error:
+                raise UnsupportedError(
+                    f"Cannot import {proto.op_type} node {proto.name or proto.output[0]!r}: {error}"
+                ) from None
+        outputs = [self._tensor(info.name) for info in self._graph.output]
+        symbol = sym.Group([tensor.symbol for tensor in outputs])
+        self._check_shapes(symbol, outputs)
+        arrays = self._parameters.arrays
+        arguments, states = (
+            {
+                name: nd.array(arrays[name], dtype=arrays[name].dtype)
+                for name in names
+                if name in arrays
+            }
+            for names in (symbol.list_arguments(), symbol.list_auxiliary_states())
+        )
+        return symbol, arguments, states
+
+    def _tensor(self, name: str) -> Tensor:
+        if name not in self._tensors:
+            raise ValueError(f"The ONNX model uses {name!r} before anything defines it")
+        return self._tensors[name]
+
+    def _add_constant(self, name: str, array: NDArray[Any]) -> None:
+        if array.dtype == object and any(isinstance(item, str | bytes) for item in array.flat):
+            raise UnsupportedError(f"{name!r} holds strings")
+        dtype = np.dtype(np.int64) if array.dtype == object else array.dtype
+        self._tensors[name] = Tensor(self._parameters, name, dtype, array.shape, array)
+
+    def _add_input(self, info: Any) -> None:
+        if not info.type.HasField("tensor_type"):
+            raise UnsupportedError(f"Input {info.name!r} is not a tensor")
+        dtype = self._dtype(info.type)
+        symbol = sym.var(info.name)
+        if dtype != np.float32:  # mx.nd.array makes float32, of indices too.
+            symbol = sym.cast(symbol, dtype=stored(dtype))
+        self._add_symbol(info.name, symbol, dtype, self._shape(info.type))
+
+    def _add_symbol(
+        self, name: str, symbol: Any, dtype: np.dtype[Any], sizes: Sequence[Size | str] | None
+    ) -> None:
+        """A size may also be a name, which others may share, or -1 if nothing is known."""
+
+        def resolved(sizes: Sequence[Size | str]) -> Iterator[Size]:
+            for axis, size in enumerate(sizes):
+                if size == -1:
+                    size = f"{name}[{axis}]"
+                if isinstance(size, str):
+                    size = self._unknowns.setdefault(size, measured(size, symbol, axis, len(sizes)))
+                if isinstance(size, Unknown):
+                    self._unknowns[size.name] = size
+                yield size
+
+        shape = None if sizes is None else tuple(resolved(sizes))
+        self._tensors[name] = Tensor(self._parameters, name, dtype, shape, None, symbol)
+
+    def _dtype(self, kind: Any) -> np.dtype[Any]:
+        dtype: np.dtype[Any] = self._onnx.helper.tensor_dtype_to_np_dtype(
+            kind.tensor_type.elem_type
+        )
+        return dtype
+
+    @staticmethod
+    def _shape(kind: Any) -> list[Size | str] | None:
+        if not kind.tensor_type.HasField("shape"):
+            return None
+        return [
+            dim.dim_value if dim.dim_value > 0 else dim.dim_param.strip("?") or -1
+            for dim in kind.tensor_type.shape.dim
+        ]
+
+    def _infer(self, proto: Any, inputs: list[Tensor]) -> dict[str, Any]:
+        onnx, types, data = self._onnx, {}, {}
+        for tensor in inputs:
+            shape = tensor.known_shape and [getattr(size, "name", size) for size in tensor.shape]
+            element = onnx.helper.np_dtype_to_tensor_dtype(tensor.dtype)
+            types[tensor.name] = onnx.helper.make_tensor_type_proto(element, shape)
+            if tensor.constant and tensor.values().size <= _LARGEST_SHAPE_DATA:
+                data[tensor.name] = onnx.numpy_helper.from_array(tensor.values(), tensor.name)
+        opsets = [onnx.helper.make_opsetid("", self._opset)]
+        try:
+            schema = onnx.defs.get_schema(proto.op_type, self._opset)
+            if schema.has_type_and_shape_inference_function:
+                infer = onnx.shape_inference.infer_node_outputs
+                return dict(infer(schema, proto, types, data, opset_imports=opsets))
+            # Some operators are defined by others, and only a whole model's inference follows them.
+            infos = [onnx.helper.make_value_info(*item) for item in types.items()]
+            graph = onnx.helper.make_graph([proto], "node", infos, [], list(data.values()))
+            model = onnx.helper.make_model(graph, opset_imports=opsets)
+            found = onnx.shape_inference.infer_shapes(model, strict_mode=True).graph.value_info
+            return {info.name: info.type for info in found}
+        except (
+            onnx.defs.SchemaError,
+            onnx.checker.ValidationError,
+            onnx.shape_inference.InferenceError,
+        ) as error:
+            raise UnsupportedError(f"the installed onnx finds it invalid: {error}") from None
+
+    def _convert(self, proto: Any) -> None:
+        value_of = self._onnx.helper.get_attribute_value
+        attributes = {item.name: _decoded(value_of(item)) for item in proto.attribute}
+        if any(isinstance(value, self._onnx.GraphProto) for value in attributes.values()):
+            raise UnsupportedError("control flow is not supported")
+        inputs = [self._tensor(name) if name else None for name in proto.input]
+        label = next(filter(None, proto.output))
+        n = Node(
+            proto.op_type, label, self._opset, attributes, inputs, proto.output, self._parameters
+        )
+        if (arrays := fold(proto, n)) is not None:
+            for name, array in zip(filter(None, proto.output), arrays, strict=True):
+                self._add_constant(name, array)
+            return
+        if n.op not in CONVERTERS:
+            raise UnsupportedError(f"Operator {n.op} not implemented.")
+        types = self._infer(proto, n.given)
+        made = CONVERTERS[n.op](n)
+        if unread := sorted(attributes.keys() - n.read - {"consumed_inputs"}):
+            raise UnsupportedError(f"attribute {', '.join(unread)} is not supported")
+        if proto.name and not isinstance(made, list) and not any(t.holds(made) for t in n.given):
+            made._set_attr(name=proto.name)  # So that `get_internals` finds the layer.
+        symbols = made if isinstance(made, list) else [made]
+        for position, name in enumerate(proto.output):
+            if name not in self._needed:
+                continue
+            if position >= len(symbols):
+                raise UnsupportedError(f"its output {name!r} is not supported")
+            kind = types.get(name)
+            dtype = self._dtype(kind) if kind and kind.tensor_type.elem_type else n[0].dtype
+            shape = n.shape if n.shape is not None else kind and self._shape(kind)
+            if shape and 0 in shape:
+                raise UnsupportedError("MXNet's tensors cannot be empty")
+            symbol = symbols[position]
+            symbol = sym.cast(symbol, dtype=stored(dtype)) if n.op in _RETYPED else symbol
+            self._add_symbol(name, symbol, dtype, shape)
+
+    def _check_shapes(self, symbol: Any, outputs: list[Tensor]) -> None:
+        """With fixed input shapes, MXNet must accept the graph and infer the shapes ONNX does."""
+        used = set(symbol.list_inputs())
+        shapes = {i.name: self._tensors[i.name].known_shape for i in self._inputs if i.name in used}
+        if any(s is None or not all(isinstance(size, int) for size in s) for s in shapes.values()):
+            return
+        try:
+            found = symbol.infer_shape_partial(**{k: v or (1,) for k, v in shapes.items()})[1]
+        except MXNetError as error:
+            raise UnsupportedError(f"MXNet cannot run this ONNX model: {error}") from None
+        for tensor, shape in zip(outputs, found, strict=True):
+            wanted = tensor.known_shape
+            if wanted and all(isinstance(size, int) for size in wanted) and wanted != shape:
+                raise UnsupportedError(
+                    f"MXNet would give {tensor.name!r} shape {shape}, not {wanted}"
+                )
+
+
+def standard_opset(model: Any) -> int:
+    """The version of ONNX's own operators, which other domains' versions say nothing about."""
+    versions = [int(entry.version) for entry in model.opset_import if entry.domain in _STANDARD]
+    if not versions:
+        raise ValueError("The file is not an ONNX model with standard operators: it names no opset")
+    return versions[0]
+
+
+def import_graph(graph: Any, opset: int | None) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+    """The symbol, its arguments and its auxiliary states. The opset defaults to the newest."""
+    return _Importer(graph, opset or require_onnx().defs.onnx_opset_version()).run()

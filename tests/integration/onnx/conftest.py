@@ -1,0 +1,93 @@
+"""Runs one model in MXNet and in onnxruntime, in either direction."""
+
+import functools
+
+import mxnet as mx
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+
+def arrays(feed):
+    return {
+        name: mx.nd.array(np.atleast_1d(value), dtype=value.dtype) for name, value in feed.items()
+    }
+
+
+class Bridge:
+    def __init__(self, path):
+        self.path = str(path)
+        self.random = np.random.default_rng(0)
+
+    def data(self, spec):
+        """An array as it is, or normal float32 values of a shape."""
+        if isinstance(spec, tuple):
+            return np.asarray(self.random.standard_normal(spec), np.float32)
+        return np.array(spec, np.float32) if isinstance(spec, list) else spec
+
+    def export(self, symbol, params, feed, **options):
+        shapes, types = [a.shape for a in feed.values()], [a.dtype for a in feed.values()]
+        mx.contrib.onnx.export_model(symbol, params, shapes, types, self.path, **options)
+
+    def mxnet(self, symbol, params, feed):
+        values = {**params, **arrays(feed)}
+        args = {name: values[name] for name in symbol.list_arguments()}
+        states = {name: values[name] for name in symbol.list_auxiliary_states()}
+        executor = symbol.bind(mx.cpu(), args, aux_states=states, grad_req="null")
+        return [output.asnumpy() for output in executor.forward()]
+
+    def runtime(self, feed):
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        return onnxruntime.InferenceSession(self.path, options).run(None, feed)
+
+    def check_export(self, symbol, params, feed, tolerance=1e-4):
+        wanted, found = self.mxnet(symbol, params, feed), self.runtime(feed)
+        assert [a.dtype for a in found] == [a.dtype for a in wanted]
+        self.compare(found, wanted, tolerance)
+        return wanted
+
+    def imported(self):
+        symbol, args, states = mx.contrib.onnx.import_model(self.path)
+        return functools.partial(self.mxnet, symbol, {**args, **states})
+
+    def check_import(self, *feeds, tolerance=1e-4):
+        model = self.imported()
+        for feed in feeds:
+            wanted = [np.atleast_1d(array) for array in self.runtime(feed)]
+            found = model(
+                {k: v.astype(np.float32) if v.dtype == bool else v for k, v in feed.items()}
+            )
+            assert [a.dtype for a in found] == [
+                np.float32 if a.dtype == bool else a.dtype for a in wanted
+            ]
+            self.compare(found, wanted, tolerance)
+
+    def save(self, nodes, feed, constants, opset, outputs=("y",), shapes=None):
+        helper = onnx.helper
+        inputs = [
+            helper.make_tensor_value_info(
+                name, helper.np_dtype_to_tensor_dtype(a.dtype), (shapes or {}).get(name, a.shape)
+            )
+            for name, a in feed.items()
+        ]
+        weights = [onnx.numpy_helper.from_array(a, name) for name, a in constants.items()]
+        results = [helper.make_empty_tensor_value_info(name) for name in outputs]
+        graph = helper.make_graph(nodes, "test", inputs, results, weights)
+        opsets = [helper.make_opsetid("", opset)]
+        onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), self.path)
+
+    @staticmethod
+    def compare(found, wanted, tolerance):
+        assert [a.shape for a in found] == [a.shape for a in wanted]
+        for got, expected in zip(found, wanted, strict=True):
+            got, expected = got.astype(float), expected.astype(float)
+            scale = np.abs(expected[np.abs(expected) < 1e30]).max(initial=0)
+            np.testing.assert_allclose(got, expected, rtol=tolerance, atol=tolerance * scale)
+
+
+@pytest.fixture
+def bridge(tmp_path):
+    mx.random.seed(0)
+    return Bridge(tmp_path / "model.onnx")
