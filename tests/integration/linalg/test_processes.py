@@ -1,5 +1,6 @@
 """What is settled when a process starts, and what must survive threads and fork."""
 
+import mmap
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 from pathlib import Path
 
 import linalg_cases
+import mxnet as mx
 import pytest
 
 pytestmark = linalg_cases.needs_our_operators
@@ -63,18 +65,18 @@ def test_an_unknown_setting_is_reported(variable):
 
 
 def test_a_library_built_for_another_engine_stays_out(tmp_path):
-    import mxnet as mx
-
     engine = Path(mx.base._LIB._name)
-    with engine.open("rb") as file:
-        head = file.read(1 << 16)
-    note = b"\x14\0\0\0\x03\0\0\0GNU\0"
-    build_id = head[head.index(note) + len(note) :][:20].hex()
+    other = Path(shutil.copy(engine, tmp_path))
+    note = b"\x14\0\0\0\x03\0\0\0GNU\0"  # the header of a 20-byte build ID
+    with other.open("r+b") as file, mmap.mmap(file.fileno(), 0) as binary:
+        start = binary.rfind(note) + len(note)
+        build_id = binary[start : start + 20].hex()
+        binary[start : start + 20] = bytes(20)
 
-    library = Path(shutil.copy(engine.with_name("libmxnet-linalg.so"), tmp_path))
-    library.write_bytes(library.read_bytes().replace(build_id.encode(), b"0" * 40))
-    # Preloading the copy ahead of the engine makes it the one that the engine calls.
-    path, warning = report(LD_PRELOAD=f"{library} {engine}", LD_LIBRARY_PATH=str(engine.parent))
+    for neighbour in set(engine.parent.glob("*.so*")) - {engine}:
+        (tmp_path / neighbour.name).symlink_to(neighbour)
+    path, warning = report(MXNET_LIBRARY_PATH=str(other))
+    other.unlink()
     assert path.startswith("stock") and build_id in path and "0" * 40 in path
     assert "build ID" in warning
 
@@ -103,8 +105,11 @@ def test_forked_children():
     script = """
 import multiprocessing
 work(0)
-with multiprocessing.get_context("fork").Pool(2) as pool:
-    pool.map_async(work, range(2)).get(timeout=60)
+for seed in range(2):
+    child = multiprocessing.get_context("fork").Process(target=work, args=[seed], daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0, child.exitcode
 work(0)
 """
     python("-c", WORK + script, OMP_NUM_THREADS="2")
