@@ -1,0 +1,9 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES C)
+
+find_package(mxnet 1.7 CONFIG REQUIRED)
+enable_testing()
+
+add_executable(batched_gemm batched_gemm.c)
+target_link_libraries(batched_gemm PRIVATE mxnet::mxnet ${CMAKE_DL_LIBS})
+add_test(NAME batched_gemm COMMAND batched_gemm)
