@@ -7,8 +7,9 @@ import sys
 
 import numpy
 
-from . import libinfo, runtime
 from ._conda import engine, features, gpu, selfcheck
+from .libinfo import __version__
+from .runtime import Features
 
 
 def _blas_facts() -> dict[str, str]:
@@ -24,7 +25,7 @@ def _blas_facts() -> dict[str, str]:
 
 
 def _nccl() -> str:
-    if runtime.Features().is_enabled("NCCL"):
+    if Features().is_enabled("NCCL"):
         return f"yes, NCCL_LAUNCH_MODE={os.environ.get('NCCL_LAUNCH_MODE', '')}"
     if engine.nccl_available() is None:
         return "no"
@@ -32,7 +33,7 @@ def _nccl() -> str:
 
 
 def _gpu_facts() -> dict[str, str]:
-    if not runtime.Features().is_enabled("CUDA"):
+    if not Features().is_enabled("CUDA"):
         return {"GPU architectures": "none (CPU build)"}
     described = engine.description()
     if described is None:
@@ -50,7 +51,7 @@ def _gpu_facts() -> dict[str, str]:
 def facts() -> dict[str, str]:
     """What the command prints, by label. On a CUDA build this initialises CUDA."""
     return {
-        "MXNet": libinfo.__version__,
+        "MXNet": __version__,
         "Variant": engine.variant() or "unknown (the engine is not from a libmxnet package)",
         "Engine": engine.path(),
         **_blas_facts(),

@@ -1,6 +1,7 @@
 """The package finds the engine and the headers of its own environment."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -11,7 +12,8 @@ from mxnet import libinfo
 ROOT = Path(sys.base_prefix, "Library" if os.name == "nt" else "")
 
 
-def test_engine_is_found_from_a_venv_without_activation(tmp_path):
+def test_engine_is_found_from_a_venv_without_activation(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "copy2", shutil.copy)  # Wine 8 lacks CopyFile2.
     builder = venv.EnvBuilder(system_site_packages=True, symlinks=os.name != "nt")
     builder.create(tmp_path)
     python = builder.ensure_directories(tmp_path).env_exe

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import kvstore, ndarray, runtime
 from ..base import MXNetError
 from ..context import cpu, gpu, num_gpus
+from ..kvstore import create
+from ..ndarray import array, batch_dot, linalg, zeros
+from ..runtime import Features
 
 _BATCH = 19
 _SIZES = (1, 4, 33)
@@ -29,17 +31,16 @@ def _compare(what: str, found: Any, expected: Any, tolerance: float) -> None:
 
 def _results(context: Any, dtype: str, size: int) -> Iterator[tuple[str, Any, Any]]:
     """Each operator's name, its result, and NumPy's in float64."""
-    linalg = ndarray.linalg
     a, b = np.random.default_rng(size).standard_normal((2, _BATCH, size, size))
     a_t = a.swapaxes(1, 2)
     spd = a @ a_t / size + np.eye(size)
     lower = np.linalg.cholesky(spd)
     mx_a, mx_b, mx_spd, mx_lower = (
-        ndarray.array(matrices, ctx=context, dtype=dtype) for matrices in (a, b, spd, lower)
+        array(matrices, ctx=context, dtype=dtype) for matrices in (a, b, spd, lower)
     )
     yield "gemm", linalg.gemm(mx_a, mx_b, mx_spd, alpha=2, beta=3), 2 * a @ b + 3 * spd
     yield "gemm2", linalg.gemm2(mx_a, mx_b, transpose_a=True), a_t @ b
-    yield "batch_dot", ndarray.batch_dot(mx_a, mx_b), a @ b
+    yield "batch_dot", batch_dot(mx_a, mx_b), a @ b
     yield "trsm", linalg.trsm(mx_lower, mx_b), np.linalg.solve(lower, b)
     yield "trmm", linalg.trmm(mx_lower, mx_b), lower @ b
     yield "syrk", linalg.syrk(mx_a), a @ a_t
@@ -62,10 +63,10 @@ def batched_operators(context: Any) -> None:
 def reduction(store_name: str, contexts: list[Any]) -> None:
     """Sum one array from each context, and read the sum back on each."""
     parts = np.random.default_rng(0).standard_normal((len(contexts), 64, 64))
-    store = kvstore.create(store_name)
-    store.init(0, ndarray.zeros(parts[0].shape, ctx=contexts[0]))
-    store.push(0, [ndarray.array(parts[i], ctx=context) for i, context in enumerate(contexts)])
-    sums = [ndarray.zeros(parts[0].shape, ctx=context) for context in contexts]
+    store = create(store_name)
+    store.init(0, zeros(parts[0].shape, ctx=contexts[0]))
+    store.push(0, [array(parts[i], ctx=context) for i, context in enumerate(contexts)])
+    sums = [zeros(parts[0].shape, ctx=context) for context in contexts]
     store.pull(0, out=sums)
     for found in sums:
         _compare(f"the sum on {found.context}", found, parts.sum(axis=0), _TOLERANCES["float32"])
@@ -85,7 +86,7 @@ def _passes(title: str, check: Callable[[], object]) -> bool:
 
 def run() -> bool:
     """Print a line for each check. A CUDA build that finds no GPU fails."""
-    features = runtime.Features()
+    features = Features()
     gpus: list[Any] = []
     results = []
 
