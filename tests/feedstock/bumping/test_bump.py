@@ -159,8 +159,8 @@ def test_reads_pips_file_and_hides_its_password(root, index, run, tmp_path, monk
 
 def test_refuses_a_wrong_or_missing_hash(root, index, run):
     hashes = index.add("1.9.2")
-    real, hashes["sha256"] = hashes["sha256"], "f" * 64
-    assert_refused(root, run, None, f"(?s)cannot use mxnet 1.9.2.*{real}")
+    hashes["sha256"] = "f" * 64
+    assert_refused(root, run, None, "hash mismatch")
     hashes.clear()
     assert_refused(root, run, None, "no valid sha256")
 
