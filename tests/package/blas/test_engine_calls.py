@@ -1,14 +1,12 @@
 """What users see of the bridge: the same behaviour on every BLAS."""
 
-import os
-import signal
-from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
+from blas_support import run_python
 
 import mxnet as mx
-from mxnet import nd
 
 ITERATIVE = ["svd", "pinv", "eig", "eigvals", "eigh", "eigvalsh"]
 
@@ -39,30 +37,6 @@ def test_pinv_of_every_small_shape(dtype):
         np.testing.assert_allclose(decompose("pinv", matrix)[0], np.linalg.pinv(matrix), atol=1e-4)
 
 
-def solve_and_multiply(seed):
-    """Large enough that the BLAS starts its threads."""
-    matrix = np.random.default_rng(seed).random((160, 160)) + 160 * np.eye(160)
-    a = nd.array(matrix, dtype="float64")
-    product = nd.dot(nd.linalg.inverse(a), a).asnumpy()
-    return np.allclose(product @ matrix, matrix)
-
-
-def test_python_threads_share_the_blas_with_numpy():
-    with ThreadPoolExecutor(4) as pool:
-        assert all(pool.map(solve_and_multiply, range(8)))
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
-@pytest.mark.skipif("MXNET_TEST_EMULATED" in os.environ, reason="qemu cannot fork with threads")
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_a_forked_child_uses_the_blas_after_its_parent():
-    assert solve_and_multiply(0)
-    if (child := os.fork()) == 0:
-        right = False
-        try:
-            signal.alarm(60)
-            right = solve_and_multiply(1)
-        finally:
-            os._exit(0 if right else 1)
-    assert os.waitpid(child, 0)[1] == 0
-    assert solve_and_multiply(2)
+def test_python_threads_and_forked_children_share_the_blas_with_numpy():
+    result = run_python(Path(__file__).with_name("concurrent_use.py"), OMP_NUM_THREADS="2")
+    assert result.returncode == 0, result.stderr

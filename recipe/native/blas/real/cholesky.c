@@ -28,7 +28,7 @@ void LAPACK(potrf)(flag uplo, dim n, T* a, dim lda, int* info) {
     const int left = *n - done;
     int order = finite_order(uplo, left, block, *lda);
     if (order > 0) {
-      real.potrf(uplo, &order, block, lda, info, ONE_LETTER);
+      CALL(order, potrf, uplo, &order, block, lda, info, ONE_LETTER);
     } else if (isnan(*block)) {
       fill_triangle(uplo, left, block, *lda, (T)NAN);
       return;

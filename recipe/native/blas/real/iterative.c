@@ -20,8 +20,8 @@ void LAPACK(syevd)(flag jobz, flag uplo, dim n, T* a, dim lda, T* w, T* work, di
   *info = 0;
   if (*lwork == QUERY || *liwork == QUERY) {
     const int query = QUERY;
-    real.syevd(jobz, uplo, n, a, leading(lda), w, work, &query, iwork, &query, info, ONE_LETTER,
-               ONE_LETTER);
+    CALL(*n, syevd, jobz, uplo, n, a, leading(lda), w, work, &query, iwork, &query, info,
+         ONE_LETTER, ONE_LETTER);
     return;
   }
   if (finite_order(uplo, *n, a, *lda) < *n) {
@@ -32,16 +32,16 @@ void LAPACK(syevd)(flag jobz, flag uplo, dim n, T* a, dim lda, T* w, T* work, di
   int wanted = 1;
   T ignored;
   const int query = QUERY;
-  real.syevd(jobz, uplo, n, a, leading(lda), w, &ignored, &query, &wanted, &query, info, ONE_LETTER,
-             ONE_LETTER);
+  CALL(*n, syevd, jobz, uplo, n, a, leading(lda), w, &ignored, &query, &wanted, &query, info,
+       ONE_LETTER, ONE_LETTER);
   if (*info != 0) return;
   int* integers = *liwork < wanted ? (int*)malloc((size_t)wanted * sizeof(int)) : iwork;
   if (!integers) {
     *info = OUT_OF_MEMORY;
     return;
   }
-  WITH_WORKSPACE(real.syevd(jobz, uplo, n, a, leading(lda), w, space.data, &space.size, integers,
-                            &wanted, info, ONE_LETTER, ONE_LETTER));
+  WITH_WORKSPACE(CALL(*n, syevd, jobz, uplo, n, a, leading(lda), w, space.data, &space.size,
+                      integers, &wanted, info, ONE_LETTER, ONE_LETTER));
   if (integers != iwork) free(integers);
 }
 
@@ -56,8 +56,8 @@ void LAPACK(geev)(flag jobvl, flag jobvr, dim n, T* a, dim lda, T* wr, T* wi, T*
     *info = 0;
     return;
   }
-  WITH_WORKSPACE(real.geev(jobvl, jobvr, n, a, leading(lda), wr, wi, vl, leading(ldvl), vr,
-                           leading(ldvr), space.data, &space.size, info, ONE_LETTER, ONE_LETTER));
+  WITH_WORKSPACE(CALL(*n, geev, jobvl, jobvr, n, a, leading(lda), wr, wi, vl, leading(ldvl), vr,
+                      leading(ldvr), space.data, &space.size, info, ONE_LETTER, ONE_LETTER));
 }
 
 void LAPACK(gesvd)(flag jobu, flag jobvt, dim m, dim n, T* a, dim lda, T* s, T* u, dim ldu, T* vt,
@@ -67,8 +67,8 @@ void LAPACK(gesvd)(flag jobu, flag jobvt, dim m, dim n, T* a, dim lda, T* s, T* 
     *info = 0;
     return;
   }
-  WITH_WORKSPACE(real.gesvd(jobu, jobvt, m, n, a, leading(lda), s, u, leading(ldu), vt,
-                            leading(ldvt), space.data, &space.size, info, ONE_LETTER, ONE_LETTER));
+  WITH_WORKSPACE(CALL(larger(*m, *n), gesvd, jobu, jobvt, m, n, a, leading(lda), s, u, leading(ldu),
+                      vt, leading(ldvt), space.data, &space.size, info, ONE_LETTER, ONE_LETTER));
 }
 
 void LAPACK(gesdd)(flag jobz, dim m, dim n, T* a, dim lda, T* s, T* u, dim ldu, T* vt, dim ldvt,
@@ -81,6 +81,6 @@ void LAPACK(gesdd)(flag jobz, dim m, dim n, T* a, dim lda, T* s, T* u, dim ldu, 
     *info = 0;
     return;
   }
-  WITH_WORKSPACE(real.gesdd(jobz, m, n, a, leading(lda), s, u, leading(ldu), vt, leading(ldvt),
-                            space.data, &space.size, iwork, info, ONE_LETTER));
+  WITH_WORKSPACE(CALL(larger(*m, *n), gesdd, jobz, m, n, a, leading(lda), s, u, leading(ldu), vt,
+                      leading(ldvt), space.data, &space.size, iwork, info, ONE_LETTER));
 }

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "bridge.h"
+#include "call.h"
 
 #define PASTE(a, b, c) a##b##c
 #define JOIN(a, b, c) PASTE(a, b, c)
@@ -13,7 +14,7 @@
 #define PRIVATE(name) JOIN(name, _, PRECISION)
 
 /* Fortran takes the length of each string as a last argument. */
-#define ONE_LETTER ((size_t)1)
+#define ONE_LETTER ((const void*)1)
 
 typedef const char* flag;
 typedef const int* dim;
@@ -32,30 +33,21 @@ struct routines {
                              int, T, T*, int, int, int);
   void (*trsm_batch_strided)(int, int, int, int, int, int, int, T, const T*, int, int, T*, int, int,
                              int);
-  void (*potrf)(flag, dim, T*, dim, int*, size_t);
-  void (*potri)(flag, dim, T*, dim, int*, size_t);
-  void (*posv)(flag, dim, dim, T*, dim, T*, dim, int*, size_t);
-  void (*trtri)(flag, flag, dim, T*, dim, int*, size_t, size_t);
-  void (*getrf)(dim, dim, T*, dim, int*, int*);
-  void (*getrs)(flag, dim, dim, const T*, dim, const int*, T*, dim, int*, size_t);
-  void (*gesv)(dim, dim, T*, dim, int*, T*, dim, int*);
-  void (*getri)(dim, T*, dim, const int*, T*, dim, int*);
-  void (*geqrf)(dim, dim, T*, dim, T*, T*, dim, int*);
-  void (*gelqf)(dim, dim, T*, dim, T*, T*, dim, int*);
-  void (*orgqr)(dim, dim, dim, T*, dim, const T*, T*, dim, int*);
-  void (*orglq)(dim, dim, dim, T*, dim, const T*, T*, dim, int*);
-  void (*gels)(flag, dim, dim, dim, T*, dim, T*, dim, T*, dim, int*, size_t);
-  void (*syevd)(flag, flag, dim, T*, dim, T*, T*, dim, int*, dim, int*, size_t, size_t);
-  void (*geev)(flag, flag, dim, T*, dim, T*, T*, T*, dim, T*, dim, T*, dim, int*, size_t, size_t);
-  void (*gesvd)(flag, flag, dim, dim, T*, dim, T*, T*, dim, T*, dim, T*, dim, int*, size_t, size_t);
-  void (*gesdd)(flag, dim, dim, T*, dim, T*, T*, dim, T*, dim, T*, dim, int*, int*, size_t);
+  routine potrf, potri, posv, trtri, getrf, getrs, gesv, getri, geqrf, gelqf, orgqr, orglq, gels,
+      syevd, geev, gesvd, gesdd;
 };
 
 #define real PRIVATE(real)
 extern struct routines real;
 
+/* Calls the library's LAPACK routine `name` on a matrix whose longer side is `order`. */
+#define CALL(order, name, ...) \
+  call_lapack(order, real.name, (const void* [MOST_ARGUMENTS]){__VA_ARGS__})
+
 /* LAPACK's options are letters of either case. */
 static inline int is(flag option, char upper) { return (*option & ~0x20) == upper; }
+
+static inline int larger(int a, int b) { return a > b ? a : b; }
 
 static inline int smaller(int a, int b) { return a < b ? a : b; }
 

@@ -1,0 +1,34 @@
+"""Use MXNet's and NumPy's BLAS from several threads, then in two generations of forked children."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from mxnet import nd
+
+EMULATED = "MXNET_TEST_EMULATED" in os.environ
+# Large enough for the BLAS's threads and, natively, for the tasks in MKL's inverse.
+SIZE = 130 if EMULATED else 400
+
+
+def invert(seed):
+    matrix = np.random.default_rng(seed).random((SIZE, SIZE)) + SIZE * np.eye(SIZE)
+    a = nd.array(matrix, dtype="float64")
+    return np.allclose(nd.dot(nd.linalg.inverse(a), a).asnumpy() @ matrix, matrix)
+
+
+def fork(generations):
+    if (child := os.fork()) == 0:
+        signal.alarm(60)
+        os._exit(0 if invert(0) and (generations == 1 or fork(generations - 1)) else 1)
+    return os.waitpid(child, 0)[1] == 0 and invert(1)
+
+
+if __name__ == "__main__":
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(invert, range(4)))
+    # Windows has no fork, and qemu cannot start threads after one.
+    if hasattr(os, "fork") and not EMULATED:
+        assert fork(generations=2)
