@@ -42,17 +42,17 @@ class Bridge:
         options.intra_op_num_threads = 1
         return onnxruntime.InferenceSession(self.path, options).run(None, feed)
 
-    def check_export(self, symbol, params, feed, tolerance=1e-4):
+    def check_export(self, symbol, params, feed):
         wanted, found = self.mxnet(symbol, params, feed), self.runtime(feed)
         assert [a.dtype for a in found] == [a.dtype for a in wanted]
-        self.compare(found, wanted, tolerance)
+        self.compare(found, wanted)
         return wanted
 
     def imported(self):
         symbol, args, states = mx.contrib.onnx.import_model(self.path)
         return functools.partial(self.mxnet, symbol, {**args, **states})
 
-    def check_import(self, *feeds, tolerance=1e-4):
+    def check_import(self, *feeds):
         model = self.imported()
         for feed in feeds:
             wanted = [np.atleast_1d(array) for array in self.runtime(feed)]
@@ -62,7 +62,7 @@ class Bridge:
             assert [a.dtype for a in found] == [
                 np.float32 if a.dtype == bool else a.dtype for a in wanted
             ]
-            self.compare(found, wanted, tolerance)
+            self.compare(found, wanted)
 
     def save(self, nodes, feed, constants, opset, outputs=("y",), shapes=None):
         helper = onnx.helper
@@ -79,9 +79,10 @@ class Bridge:
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), self.path)
 
     @staticmethod
-    def compare(found, wanted, tolerance):
+    def compare(found, wanted):
         assert [a.shape for a in found] == [a.shape for a in wanted]
         for got, expected in zip(found, wanted, strict=True):
+            tolerance = 1e-2 if expected.dtype == np.float16 else 1e-4
             got, expected = got.astype(float), expected.astype(float)
             scale = np.abs(expected[np.abs(expected) < 1e30]).max(initial=0)
             np.testing.assert_allclose(got, expected, rtol=tolerance, atol=tolerance * scale)

@@ -35,10 +35,10 @@ def test_files_with_any_names_give_a_model_of_fixed_versions(bridge, tmp_path):
     onnx.checker.check_model(model, full_check=True)
     assert (model.ir_version, [entry.version for entry in model.opset_import]) == (7, [13])
     assert [entry.name for entry in model.graph.input] == ["data"]
-    bridge.compare(bridge.runtime({"data": data}), [wanted], 1e-4)
+    bridge.compare(bridge.runtime({"data": data}), [wanted])
 
     block = mx.contrib.onnx.import_to_gluon(bridge.path, mx.cpu())
-    bridge.compare([block(mx.nd.array(data)).asnumpy()], [wanted], 1e-4)
+    bridge.compare([block(mx.nd.array(data)).asnumpy()], [wanted])
     metadata = mx.contrib.onnx.get_model_metadata(bridge.path)
     assert metadata["input_tensor_data"][0][:2] == ("data", (2, 3))
 

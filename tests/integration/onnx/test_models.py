@@ -193,5 +193,5 @@ def test_float16_network(bridge):
     net(mx.nd.array(feed["data"], dtype="float16"))
     symbol, params = net(mx.sym.var("data")), {k: p.data() for k, p in net.collect_params().items()}
     bridge.export(symbol, params, feed)
-    bridge.check_export(symbol, params, feed, tolerance=1e-2)
-    bridge.check_import(feed, tolerance=1e-2)
+    bridge.check_export(symbol, params, feed)
+    bridge.check_import(feed)

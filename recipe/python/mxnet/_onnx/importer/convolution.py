@@ -141,7 +141,7 @@ def pad(n: Node) -> Any:
     if min(pads) < 0:
         raise UnsupportedError(f"negative pads are not supported with mode={mode}")
     widths = list(zip(before, after, strict=True))
-    if mode != "wrap" and rank in (4, 5) and widths[:2] == [(0, 0)] * 2:
+    if mode != "wrap" and n[0].dtype.kind == "f" and rank in (4, 5) and widths[:2] == [(0, 0)] * 2:
         return sym.pad(n.x, mode=mode, pad_width=[width for pair in widths for width in pair])
     x = n.x
     for axis, pair in enumerate(widths):

@@ -11,8 +11,21 @@ from .registry import Node
 from .sizes import Unknown, floor_divide, product
 
 _RANDOM = ("Random", "Multinomial", "Bernoulli", "Dropout")
-# How these treat an axis changed with the opset, and ONNX's evaluator knows only the last way.
-_CHANGED = {"Softmax", "LogSoftmax", "Hardmax"}
+# Endings of operators for which ONNX's evaluator is slow, or wrong in some releases and opsets.
+_LAYERS = (
+    "Pool",
+    "Normalization",
+    "Softmax",
+    "Hardmax",
+    "Conv",
+    "ConvTranspose",
+    "Resize",
+    "Upsample",
+    "LRN",
+    "RNN",
+    "GRU",
+    "LSTM",
+)
 _MOVES = {"Concat", "Gather", "Identity", "Reshape", "Slice", "Split", "Squeeze", "Unsqueeze"}
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,
@@ -77,7 +90,7 @@ def fold(proto: Any, n: Node) -> list[NDArray[Any]] | None:
     if n.op == "Size":
         return [_narrowed(product(n[0].shape))]
     arrays = [tensor.array for tensor in n.given if tensor.array is not None]
-    if len(arrays) < len(n.given) or n.op.startswith(_RANDOM) or n.op in _CHANGED:
+    if len(arrays) < len(n.given) or n.op.startswith(_RANDOM) or n.op.endswith(_LAYERS):
         return None
     if all(tensor.constant for tensor in n.given):
         return _evaluate(proto, n, arrays)

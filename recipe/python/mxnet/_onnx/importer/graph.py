@@ -1,6 +1,6 @@
 """Runs the converters over an ONNX graph, with ONNX's own inference of types and shapes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from .sizes import Size, Unknown, measured
 from .tensors import Parameters, Tensor, stored
 
 _STANDARD = ("", "ai.onnx")
+_NO_NAME = ("", "?", "-1", "None")
 # Anything larger is a weight, whose values the inference of shapes does not need.
 _LARGEST_SHAPE_DATA = 256
 # Their results are indices or truth values, which MXNet gives in another type.
@@ -47,6 +48,7 @@ class _Importer:
         self._parameters = Parameters({info.name for info in self._inputs})
         self._tensors: dict[str, Tensor] = {}
         self._unknowns: dict[str, Unknown] = {}
+        self._named_sizes: dict[str, Unknown] = {}
 
     def run(self) -> tuple[Any, dict[str, Any], dict[str, Any]]:
         if foreign := {f"{n.domain}.{n.op_type}" for n in self._nodes if n.domain not in _STANDARD}:
@@ -94,24 +96,30 @@ class _Importer:
         symbol = sym.var(info.name)
         if dtype != np.float32:  # mx.nd.array makes float32, of indices too.
             symbol = sym.cast(symbol, dtype=stored(dtype))
-        self._add_symbol(info.name, symbol, dtype, self._shape(info.type))
+        dims = info.type.tensor_type.shape.dim
+        labels = [dim.dim_param for dim in dims]
+        sizes: list[Size] = []
+        for axis, dim in enumerate(dims):
+            size = dim.dim_value if dim.dim_value > 0 else -1
+            # Inputs share a size by naming it alike, but some exporters give all sizes one name.
+            if dim.dim_param not in _NO_NAME and labels.count(dim.dim_param) == 1:
+                own = measured(f"{info.name}[{axis}]", symbol, axis, len(dims))
+                size = self._named_sizes.setdefault(dim.dim_param, own)
+            sizes.append(size)
+        ranked = info.type.tensor_type.HasField("shape")
+        self._add_symbol(info.name, symbol, dtype, sizes if ranked else None)
 
     def _add_symbol(
-        self, name: str, symbol: Any, dtype: np.dtype[Any], sizes: Sequence[Size | str] | None
+        self, name: str, symbol: Any, dtype: np.dtype[Any], sizes: Sequence[Size] | None
     ) -> None:
-        """A size may also be a name, which others may share, or -1 if nothing is known."""
-
-        def resolved(sizes: Sequence[Size | str]) -> Iterator[Size]:
-            for axis, size in enumerate(sizes):
-                if size == -1:
-                    size = f"{name}[{axis}]"
-                if isinstance(size, str):
-                    size = self._unknowns.setdefault(size, measured(size, symbol, axis, len(sizes)))
-                if isinstance(size, Unknown):
-                    self._unknowns[size.name] = size
-                yield size
-
-        shape = None if sizes is None else tuple(resolved(sizes))
+        """A size of -1 is one about which nothing is known."""
+        shape = None
+        if sizes is not None:
+            shape = tuple(
+                measured(f"{name}[{axis}]", symbol, axis, len(sizes)) if size == -1 else size
+                for axis, size in enumerate(sizes)
+            )
+            self._unknowns.update((size.name, size) for size in shape if isinstance(size, Unknown))
         self._tensors[name] = Tensor(self._parameters, name, dtype, shape, None, symbol)
 
     def _dtype(self, kind: Any) -> np.dtype[Any]:
@@ -120,12 +128,11 @@ class _Importer:
         )
         return dtype
 
-    @staticmethod
-    def _shape(kind: Any) -> list[Size | str] | None:
+    def _inferred_shape(self, kind: Any) -> list[Size] | None:
         if not kind.tensor_type.HasField("shape"):
             return None
         return [
-            dim.dim_value if dim.dim_value > 0 else dim.dim_param.strip("?") or -1
+            dim.dim_value if dim.HasField("dim_value") else self._unknowns.get(dim.dim_param, -1)
             for dim in kind.tensor_type.shape.dim
         ]
 
@@ -137,24 +144,15 @@ class _Importer:
             types[tensor.name] = onnx.helper.make_tensor_type_proto(element, shape)
             if tensor.constant and tensor.values().size <= _LARGEST_SHAPE_DATA:
                 data[tensor.name] = onnx.numpy_helper.from_array(tensor.values(), tensor.name)
-        opsets = [onnx.helper.make_opsetid("", self._opset)]
+        infos = [onnx.helper.make_value_info(*item) for item in types.items()]
+        graph = onnx.helper.make_graph([proto], "node", infos, [], list(data.values()))
+        opsets = [onnx.helper.make_opsetid(proto.domain, self._opset)]
+        model = onnx.helper.make_model(graph, opset_imports=opsets)
         try:
-            schema = onnx.defs.get_schema(proto.op_type, self._opset)
-            if schema.has_type_and_shape_inference_function:
-                infer = onnx.shape_inference.infer_node_outputs
-                return dict(infer(schema, proto, types, data, opset_imports=opsets))
-            # Some operators are defined by others, and only a whole model's inference follows them.
-            infos = [onnx.helper.make_value_info(*item) for item in types.items()]
-            graph = onnx.helper.make_graph([proto], "node", infos, [], list(data.values()))
-            model = onnx.helper.make_model(graph, opset_imports=opsets)
             found = onnx.shape_inference.infer_shapes(model, strict_mode=True).graph.value_info
-            return {info.name: info.type for info in found}
-        except (
-            onnx.defs.SchemaError,
-            onnx.checker.ValidationError,
-            onnx.shape_inference.InferenceError,
-        ) as error:
+        except onnx.shape_inference.InferenceError as error:
             raise UnsupportedError(f"the installed onnx finds it invalid: {error}") from None
+        return {info.name: info.type for info in found}
 
     def _convert(self, proto: Any) -> None:
         value_of = self._onnx.helper.get_attribute_value
@@ -186,7 +184,7 @@ class _Importer:
                 raise UnsupportedError(f"its output {name!r} is not supported")
             kind = types.get(name)
             dtype = self._dtype(kind) if kind and kind.tensor_type.elem_type else n[0].dtype
-            shape = n.shape if n.shape is not None else kind and self._shape(kind)
+            shape = n.shape if n.shape is not None else kind and self._inferred_shape(kind)
             if shape and 0 in shape:
                 raise UnsupportedError("MXNet's tensors cannot be empty")
             symbol = symbols[position]

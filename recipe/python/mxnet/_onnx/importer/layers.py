@@ -44,6 +44,9 @@ def batch_norm(n: Node) -> Any:
 
 @converts("InstanceNormalization")
 def instance_norm(n: Node) -> Any:
+    if n[0].dtype != np.float32:
+        result = _standardise(n, n.x, list(range(2, n[0].rank)))
+        return sym.broadcast_add(sym.broadcast_mul(result, _per_channel(n, 1)), _per_channel(n, 2))
     return sym.InstanceNorm(n.x, n[1].symbol, n[2].symbol, eps=n.get("epsilon", 1e-5))
 
 

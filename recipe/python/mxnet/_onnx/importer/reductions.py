@@ -36,6 +36,8 @@ def reduction(n: Node) -> Any:
     axes, keep = n.get("axes", [], 1), bool(n.get("keepdims", 1))
     if n.get("noop_with_empty_axes") and not axes:
         return _REDUCTIONS[n.op](sym.expand_dims(n.x, axis=0), axis=[0], keepdims=False)
+    if n[0].dtype == np.float16:  # Its sums overflow easily.
+        return _narrow(n, _REDUCTIONS[n.op](_float(n, n.x), axis=axes, keepdims=keep))
     return _REDUCTIONS[n.op](n.x, axis=axes, keepdims=keep)
 
 

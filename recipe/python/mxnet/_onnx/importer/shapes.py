@@ -193,7 +193,8 @@ def constant_of_shape(n: Node) -> Any:
 @converts("Expand")
 def expand(n: Node) -> Any:
     wanted, rank = n[1].sizes(), max(n[0].rank, n[1].size(0))
-    old, new = ([1] * (rank - len(shape)) + list(shape) for shape in (n[0].shape, wanted))
+    old = [*[1] * (rank - n[0].rank), *n[0].shape]
+    new = [*[1] * (rank - len(wanted)), *wanted]
     n.shape = [a if b in (1, a) else b if a == 1 else -1 for a, b in zip(old, new, strict=True)]
     return sym.broadcast_add(n.x, sym.cast(zeros(wanted), dtype=stored(n[0].dtype)))
 
@@ -202,14 +203,14 @@ def expand(n: Node) -> Any:
 def tile(n: Node) -> Any:
     x, repeats = n.x, n[1].sizes()
     for axis, count in enumerate(repeats):
-        if isinstance(count, Unknown):
-            copies = zeros([count] + [1] * (len(repeats) - axis))
-            x = sym.broadcast_add(
-                sym.expand_dims(x, axis=axis), sym.cast(copies, dtype=stored(n[0].dtype))
+        if count != 1:  # MXNet's own `tile` fails when many axes repeat.
+            copies = sym.cast(
+                zeros([count] + [1] * (len(repeats) - axis)), dtype=stored(n[0].dtype)
             )
+            x = sym.broadcast_add(sym.expand_dims(x, axis=axis), copies)
             x = reshaped(x, [0] * axis + [-3, -2])
     n.shape = [size * count for size, count in zip(n[0].shape, repeats, strict=True)]
-    return sym.tile(x, reps=[count if isinstance(count, int) else 1 for count in repeats])
+    return x
 
 
 @converts("Range")
