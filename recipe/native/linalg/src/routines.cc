@@ -71,6 +71,11 @@ void gemm(Index batch, Index m, Index n, Index k, T alpha, Strided<const T> a, b
       }
     return;
   }
+  if (n == 1 && m > 1 && c.ld == 1) {
+    // The kernels' vectors run along C's rows, and a packed column is also a row.
+    return gemm<T>(batch, 1, m, k, alpha, b, !transpose_b, a, !transpose_a, beta,
+                   {c.data, m, c.stride});
+  }
   schedule(Product<T>{m, n, k, alpha, a, transpose_a, b, transpose_b, beta, c}, batch);
 }
 

@@ -1,0 +1,112 @@
+// The vocabulary of the vector kernels. The build defines ISA (a namespace) and ARCH (xsimd's).
+//
+// Code here must not instantiate library templates that stay out of line, such as std::vector's:
+// the linker could give their AVX-512 copy to a caller on any processor.
+#pragma once
+
+#include <cstring>
+#include <new>
+#include <type_traits>
+#include <xsimd/xsimd.hpp>
+
+#include "problems.h"
+
+#ifdef BATCHED_LINALG_NO_INLINING
+#define INLINE_LAMBDA
+#else
+#define INLINE_LAMBDA __attribute__((always_inline))
+#endif
+#define INLINE inline INLINE_LAMBDA
+#define UNROLL _Pragma("GCC unroll 16")
+
+namespace batched_linalg::ISA {
+
+template <class T>
+using Vec = xsimd::batch<T, xsimd::ARCH>;
+template <class T>
+constexpr Index kWidth = Vec<T>::size;
+
+// A size is an Index or, where the compiler should unroll for it, a Fixed.
+template <Index N>
+using Fixed = std::integral_constant<Index, N>;
+
+INLINE constexpr Index least(Index a, Index b) { return a < b ? a : b; }
+
+template <class T>
+INLINE Index vectors_for(Index elements) {
+  return (elements + kWidth<T> - 1) / kWidth<T>;
+}
+
+// A row length that keeps a column's elements out of each other's cache sets.
+INLINE constexpr Index padded(Index vectors) { return vectors % 16 == 0 ? vectors + 1 : vectors; }
+
+template <class T>
+INLINE Vec<T> lane_numbers() {
+  static constexpr T numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return Vec<T>::load_unaligned(numbers);
+}
+
+// A matrix with any strides, so that one kernel serves every side, triangle and transposition.
+template <class E>
+struct View {
+  E* data;
+  Index down, right;
+
+  INLINE E& operator()(Index i, Index j) const { return data[i * down + j * right]; }
+  INLINE View from(Index i, Index j) const { return {data + i * down + j * right, down, right}; }
+  INLINE View transposed(bool yes = true) const { return yes ? View{data, right, down} : *this; }
+  INLINE View upside_down(Index rows) const { return {data + (rows - 1) * down, -down, right}; }
+  // Turns an upper triangle into a lower one, and the reverse.
+  INLINE View half_turned(Index n) const { return {&(*this)(n - 1, n - 1), -down, -right}; }
+};
+
+// An uninitialised matrix of vectors.
+template <class T>
+class Scratch : public View<Vec<T>> {
+ public:
+  Scratch(Index rows, Index row_length)
+      : View<Vec<T>>{static_cast<Vec<T>*>(operator new(rows * row_length * sizeof(Vec<T>), kLine)),
+                     row_length, 1} {}
+  Scratch(const Scratch&) = delete;
+  ~Scratch() { operator delete(this->data, kLine); }
+
+  INLINE View<T> scalars() const {
+    return {reinterpret_cast<T*>(this->data), this->down * kWidth<T>, 1};
+  }
+
+ private:
+  static constexpr std::align_val_t kLine{64};
+};
+
+// The size of the next block. The last two share what is left, as a thin tile is slow.
+INLINE constexpr Index next_block(Index left, Index most) {
+  return left >= 2 * most ? most : left > most ? (left + 1) / 2 : left;
+}
+
+template <Index Most, class Body>
+INLINE void with_fixed(Index size, Index start, Body& body) {
+  if constexpr (Most > 1) {
+    if (size < Most) return with_fixed<Most - 1>(size, start, body);
+  }
+  body(start, Fixed<Most>());
+}
+
+// Calls body(start, Fixed<size>) for blocks of at most `Most` that cover [0, n).
+template <Index Most, class Body>
+INLINE void for_blocks(Index n, Body body) {
+  for (Index start = 0, size; start < n; start += size) {
+    size = next_block(n - start, Most);
+    with_fixed<Most>(size, start, body);
+  }
+}
+
+template <Index Most, Index Start = 0, Index N, class Body>
+INLINE void for_blocks(Fixed<N> n, Body body) {
+  if constexpr (Start < N) {
+    constexpr Index size = next_block(N - Start, Most);
+    body(Start, Fixed<size>());
+    for_blocks<Most, Start + size>(n, body);
+  }
+}
+
+}  // namespace batched_linalg::ISA
