@@ -1,0 +1,1 @@
+"""Measures our packages beside the wheel, PyTorch, JAX and NumPy."""

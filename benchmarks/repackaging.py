@@ -1,0 +1,60 @@
+"""Suites that set the packages beside the wheel that they are made from."""
+
+import subprocess
+from collections.abc import Iterator
+from dataclasses import replace
+from time import perf_counter
+
+from benchmarks.cases import Case
+from benchmarks.contenders import BenchmarkError, Contender
+from benchmarks.report import milliseconds, table, times
+from benchmarks.setting import Setting
+
+WORKLOADS = {
+    "gemm2, 8 of 512x512": Case("gemm2", 512, members=8),
+    "ResNet-18, 1 image": Case("resnet18", 224, members=1),
+    "ResNet-18, 8 images": Case("resnet18", 224, members=8),
+}
+
+
+def wheel(setting: Setting) -> Iterator[str]:
+    equal = [setting.wheel, *setting.ours]
+    default = [replace(contender, threads=None) for contender in equal]
+    measured = {
+        f"{title}, {label} threads": setting.arena.compare(case, contenders, 3, 0.15)
+        for title, case in WORKLOADS.items()
+        for label, contenders in (("equal", equal), ("default", default))
+    }
+    yield _beside_wheel(setting, "Beside the wheel (ms)", measured)
+
+
+def import_time(setting: Setting) -> Iterator[str]:
+    contenders = [setting.wheel, *setting.ours]
+    # The best of five, as the first run also compiles bytecode and fills the file cache.
+    rounds = [{c.name: _time_import(c) for c in contenders} for _ in range(5)]
+    best = {c.name: min(seconds[c.name] for seconds in rounds) for c in contenders}
+    yield _beside_wheel(setting, "Start-up (ms)", {'python -c "import mxnet"': best})
+
+
+def _time_import(contender: Contender) -> float:
+    start = perf_counter()
+    command = [contender.python, "-c", "import mxnet"]
+    if subprocess.run(command, env=contender.environment(), check=False).returncode != 0:
+        raise BenchmarkError(f"{contender.name} ({contender.python}) cannot import mxnet")
+    return perf_counter() - start
+
+
+def _beside_wheel(setting: Setting, title: str, measured: dict[str, dict[str, float]]) -> str:
+    names, baseline = [ours.name for ours in setting.ours], setting.wheel.name
+    return table(
+        title,
+        ["", baseline, *names, *(f"{name}: speed / wheel" for name in names)],
+        (
+            [
+                workload,
+                *(milliseconds(seconds[name]) for name in (baseline, *names)),
+                *(times(seconds[baseline] / seconds[name]) for name in names),
+            ]
+            for workload, seconds in measured.items()
+        ),
+    )
