@@ -95,6 +95,19 @@ def test_training_goes_on_after_a_failed_step():
     assert_close(weight.asnumpy(), 3 * np.eye(3))
 
 
+def test_steps_queued_behind_a_slow_failure_all_fail():
+    matrix = nd.eye(600)
+    matrix[-1, -1] = -1
+    for _ in range(5):
+        factor = nd.linalg.potrf(matrix)
+        last = factor[0, :2]
+        for _ in range(100):
+            last = last + 1
+        for result in (factor, last):
+            with pytest.raises(mx.MXNetError, match="not positive definite"):
+                result.asnumpy()
+
+
 def test_errors_of_other_operators_still_raise_once():
     result = nd.random.normal(0, -1, (2, 2))
     with pytest.raises(mx.MXNetError):

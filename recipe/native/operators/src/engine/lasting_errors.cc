@@ -5,7 +5,11 @@
 // update, such as a model's weights, stay usable, so that a program can catch the error and go on.
 #include "engine/lasting_errors.h"
 
+#include <mxnet/c_api.h>
+#include <mxnet/engine.h>
+
 #include <algorithm>
+#include <chrono>
 #include <stdexcept>
 
 #include "engine/loaded_binary.h"
@@ -126,12 +130,53 @@ void lasting_push(threaded::Engine* engine, threaded::Operation* operation, mxne
   threaded::push(engine, operation, context, priority, profiling);
 }
 
+// Waits as the engine does, but leaves the variable's error, if any, in the slot that it returns.
+ErrorSlot wait_without_raising(threaded::Engine* engine, Variable* variable) {
+  threaded::bulk_flush(engine);
+  std::unique_lock variable_lock(variable->mutex);
+  if (variable->next_write) {
+    variable_lock.unlock();
+    struct Waiter {
+      threaded::Engine* engine;
+      bool done;
+    } waiter{engine, false};
+    const auto wake = [](void*, void* on_complete, void* argument) {
+      auto& [engine, done] = *static_cast<Waiter*>(argument);
+      std::condition_variable& finished = engine->finished;
+      {
+        const std::lock_guard lock(engine->mutex);
+        done = true;
+      }
+      finished.notify_all();
+      (*static_cast<mxnet::engine::CallbackOnComplete*>(on_complete))();
+    };
+    const mxnet::Context cpu = mxnet::Context::CPU();
+    if (MXEnginePushAsync(wake, &waiter, nullptr, &cpu, &variable, 1, nullptr, 0, nullptr, 0,
+                          "WaitForVar", /*wait=*/true) != 0) {
+      throw dmlc::Error(MXGetLastError());
+    }
+    std::unique_lock lock(engine->mutex);
+    engine->finished.wait(lock, [&] { return waiter.done || engine->killed; });
+  }
+  return variable->error;
+}
+
+// Operations that depend on a failure are skipped only while its slot is full, so let those in the
+// queue pass first. The wait is limited, as the caller may itself be a custom operator.
+void let_queue_drain(threaded::Engine* engine) {
+  std::unique_lock lock(engine->mutex);
+  engine->finished.wait_for(lock, std::chrono::seconds(2), [&] { return engine->pending == 0; });
+}
+
 void lasting_wait_for_variable(threaded::Engine* engine, Variable* variable) {
-  try {
-    threaded::wait_for_variable(engine, variable);
-  } catch (const LastingError&) {
-    raised_errors().remember(variable->error, std::current_exception(), variable);
-    throw;
+  const ErrorSlot slot = wait_without_raising(engine, variable);
+  if (const std::exception_ptr error = slot ? *slot : nullptr) {
+    if (is_lasting(error)) {
+      let_queue_drain(engine);
+      raised_errors().remember(slot, error, variable);
+    }
+    *slot = nullptr;
+    std::rethrow_exception(error);
   }
   if (!raised_errors().any()) return;
   if (const auto error = raised_errors().error_of(*variable)) std::rethrow_exception(error);
