@@ -20,6 +20,11 @@ context:
   # Solvers take the least demoted build. A second-choice BLAS or no NCCL adds one, so every CPU
   # build ranks above every CUDA build.
   cuda_demotion: ${{ 0 if not cuda else 2 if cuda_compiler_version == "11.7" else 5 }}
+  # Beside the engine's OpenMP threads, a pthreads OpenBLAS is about three times slower. conda-forge's
+  # OpenMP build and MKL both run on LLVM's runtime, which then stands in for libgomp.
+  openblas_builds: '>=0.3.26,<1${{ " openmp_*" if linux and x86_64 }}'
+  openmp: ${{ "llvm-openmp" if x86_64 else "libgomp" }}
+  openmp_mutex: _openmp_mutex >=4.5${{ " *_llvm" if x86_64 }}
   # conda-smithy's Docker jobs mount recipe/ away from the rest of the feedstock.
   root: ${{ env.get("FEEDSTOCK_ROOT", default="..") }}
 
@@ -52,28 +57,40 @@ outputs:
         down_prioritize_variant: ${{ (blas_impl != default_blas) | int }}
       dynamic_linking:
         overlinking_behavior: error
+        binary_relocation: ${{ not (osx and build_platform == "linux-64") }}
       script: ${{ repack }} blas --blas ${{ blas_impl }}
     requirements:
       build:
-        - ${{ compiler("c") }}
-        - ${{ stdlib("c") }}
         - cmake
         - ninja
         - python >=3.11
+        # From Linux, these two need neither Visual Studio nor Apple's SDK.
+        - if: win and build_platform == "linux-64"
+          then: gcc_impl_win-64 >=14
+        - if: osx and build_platform == "linux-64"
+          then: zig 0.15.*
+        - if: linux or build_platform != "linux-64"
+          then:
+            - ${{ compiler("c") }}
+            - ${{ stdlib("c") }}
       host:
         - if: blas_impl == "openblas"
           then:
-            - openblas * openmp_*
-            - libopenblas * openmp_*
-            - _openmp_mutex
+            - libopenblas ${{ openblas_builds }}
+            - if: not (win and build_platform == "linux-64")
+              then: openblas ${{ openblas_builds }}
+            - if: linux
+              then: ${{ openmp }}
         - if: blas_impl == "mkl"
           then:
-            - mkl-devel
             - mkl
+            - if: not (win and build_platform == "linux-64")
+              then: mkl-devel
       run:
-        # Beside the engine's OpenMP threads, a pthreads OpenBLAS is about three times slower.
+        - if: win
+          then: ucrt
         - if: blas_impl == "openblas"
-          then: libopenblas >=0.3.26,<1 openmp_*
+          then: libopenblas ${{ openblas_builds }}
         # 2024.2's dgetri is silently wrong on Windows.
         - if: blas_impl == "mkl"
           then: mkl >=2025.3,<2026
@@ -149,11 +166,11 @@ outputs:
         - python >=3.11
       host:
         - libmxnet-blas ==${{ version }}
-        - _openmp_mutex
+        - ${{ openmp }}
         - xsimd
       run:
         - libmxnet-blas ==${{ version }}
-        - _openmp_mutex >=4.5
+        - ${{ openmp_mutex }}
     tests:
       - package_contents:
           lib: [mxnet-linalg]
@@ -170,6 +187,8 @@ outputs:
         down_prioritize_variant: ${{ cuda_demotion }}
       dynamic_linking:
         overlinking_behavior: error
+        # The tools that relocate Mach-O files corrupt this one; its rpath is already relative.
+        binary_relocation: ${{ not osx }}
         missing_dso_allowlist:
           - if: cuda
             then: libcuda.so.1
@@ -193,7 +212,7 @@ outputs:
         - if: linux
           then:
             - ${{ pin_subpackage("libmxnet-linalg", exact=True) }}
-            - _openmp_mutex
+            - ${{ openmp }}
             - libgcc
             - libstdcxx
         - if: cuda
@@ -208,7 +227,7 @@ outputs:
         - if: linux
           then:
             - ${{ pin_subpackage("libmxnet-linalg", exact=True) }}
-            - _openmp_mutex >=4.5
+            - ${{ openmp_mutex }}
             - libgcc
             - libstdcxx
         - if: cuda
@@ -302,7 +321,7 @@ outputs:
           run: [python 3.14.*, numpy 2.*, pip, pytest]
           build:
             - if: cuda
-              then: cuda-driver-dev_linux-64
+              then: cuda-driver-dev_linux-64 12.*
       - script: python tests/run.py
         files:
           source: [tests/]
@@ -310,7 +329,7 @@ outputs:
           run: ["python ${{ python_min }}.*", numpy 1.26.*, pip, pytest]
           build:
             - if: cuda
-              then: cuda-driver-dev_linux-64
+              then: cuda-driver-dev_linux-64 12.*
       - script: python tests/run.py --consumer
         files:
           source: [tests/]
@@ -322,7 +341,7 @@ outputs:
             - ninja
           build:
             - if: cuda
-              then: cuda-driver-dev_linux-64
+              then: cuda-driver-dev_linux-64 12.*
     about:
       summary: Apache MXNet, on current Python and NumPy
 

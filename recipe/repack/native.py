@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 from .errors import RepackError
@@ -12,6 +13,9 @@ def install(project: str, prefix: Path, platform: str, **options: str) -> None:
     destination = prefix / "Library" if platform.startswith("win") else prefix
     # The compilers' activation puts the sysroot and cross-compilation settings in CMAKE_ARGS.
     toolchain = shlex.split(os.environ.get("CMAKE_ARGS", ""), posix=os.name == "posix")
+    cross_file = Path("native", "toolchains", f"{platform}.cmake").resolve()
+    if sys.platform == "linux" and cross_file.exists():
+        toolchain += ["--toolchain", str(cross_file)]
     settings = {
         "CMAKE_BUILD_TYPE": "Release",
         "CMAKE_INSTALL_PREFIX": destination.as_posix(),

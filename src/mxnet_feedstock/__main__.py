@@ -6,7 +6,7 @@ import sys
 
 from repack.errors import RepackError
 
-from . import build, bump, paths, publish, smithy
+from . import bench, build, bump, checks, paths, publish, smithy
 from .errors import FeedstockError
 
 
@@ -16,6 +16,8 @@ def parser() -> argparse.ArgumentParser:
     for name, summary, add_arguments, run in [
         ("build", "build and test packages into build_artifacts/", build.add_arguments, build.run),
         ("list", "show the variants", None, build.list_variants),
+        ("test", "run the project's tests and style checks", checks.add_arguments, checks.run),
+        ("bench", "measure speed beside the wheel and peers", bench.add_arguments, bench.run),
         ("rerender", "regenerate the CI files with conda-smithy", None, smithy.rerender),
         ("lint", "lint the recipe and our workflows", None, smithy.lint),
         ("bump", "move the pins to another MXNet release", bump.add_arguments, bump.run),

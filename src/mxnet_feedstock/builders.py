@@ -11,6 +11,9 @@ NAMES = ("rattler-build", "conda-build", "boa")
 
 # The default level takes minutes on the engine binary.
 _ZSTD_LEVEL = 7
+# The tests run on NVIDIA's stub driver, which solvers do not count as a driver. conda-forge has it
+# from CUDA 12 on, and it installs only beside a driver that new.
+_STUB_DRIVER = "12.9"
 
 
 def run(
@@ -53,8 +56,7 @@ def run(
         ]
     env = tools.environ(prefix, FEEDSTOCK_ROOT=str(root), NO_COLOR="1")
     if cuda != matrix.NO_CUDA:
-        # The tests run on the stub driver, which solvers do not count as one.
-        env.setdefault("CONDA_OVERRIDE_CUDA", cuda)
+        env["CONDA_OVERRIDE_CUDA"] = _STUB_DRIVER
     if not native and platform.startswith("win"):
         env["CONDA_OVERRIDE_WIN"] = "10"
     process.logged(command, log, env, cwd=work, on_tick=on_tick)

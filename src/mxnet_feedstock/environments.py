@@ -45,7 +45,6 @@ def solve(
 def create(
     prefix: Path, specs: Sequence[str], channel: Path | None = None, platform: str | None = None
 ) -> None:
-    """Make the environment, or bring an existing one up to date."""
     records = solve(specs, channel, platform)
     target = rattler.Platform(platform or native_platform())
     asyncio.run(rattler.install(records, prefix, platform=target, show_progress=False))

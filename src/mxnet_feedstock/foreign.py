@@ -23,6 +23,10 @@ def verify(
     root: Path, variant: Variant, package: Output, channel: Path, wheel: Path, log: Path
 ) -> str:
     """Install the package and test it as far as this machine can; say how that was."""
+    emulator, debian = _EMULATORS.get(variant.platform, (None, None))
+    if emulator and not shutil.which(emulator):
+        return f"{_NOT_TESTED}: needs {emulator} (apt-get install {debian})"
+
     prefix = channel.parent / variant.name
     # The recipe's first test is the one on the newest Python.
     specs = [f"mxnet =={package.version} {package.build_string}"]
@@ -30,24 +34,21 @@ def verify(
     environments.create(prefix, specs, channel, variant.platform)
     tests = shutil.copytree(root / "tests" / "package", prefix / "tests")
 
-    if variant.platform not in _EMULATORS:
+    if not emulator:
         process.say(f"  inspecting {variant.name}")
         inspector = tools.ensure("inspect")
         env = tools.environ(inspector, MXNET_TEST_PREFIX=str(prefix), MXNET_TEST_WHEEL=str(wheel))
-        command = [tools.python(inspector), tests / "run.py", variant.name, "--inspect"]
+        command = [tools.python(inspector), tests / "run.py", "--inspect"]
         process.logged(command, log, env, cwd=prefix)
         return "inspected, not run"
 
-    emulator, debian = _EMULATORS[variant.platform]
-    if not shutil.which(emulator):
-        return f"{_NOT_TESTED}: needs {emulator} (apt-get install {debian})"
     process.say(f"  testing {variant.name} under {emulator}")
-    (_under_wine if emulator == "wine" else _under_qemu)(prefix, variant, log)
+    (_under_wine if emulator == "wine" else _under_qemu)(prefix, log)
     return f"emulated ({emulator})"
 
 
-def _under_qemu(prefix: Path, variant: Variant, log: Path) -> None:
-    sysroot = tools.conda_environment("sysroot", [f"sysroot_{variant.platform} 2.28.*"])
+def _under_qemu(prefix: Path, log: Path) -> None:
+    sysroot = tools.conda_environment("sysroot", ["sysroot_linux-aarch64 2.28.*"])
     python = (prefix / "bin" / "python").resolve()
     binary = python.rename(python.with_suffix(".aarch64"))
     # With qemu 7.2's default CPU, OpenBLAS's float32 Cholesky is wrong.
@@ -58,10 +59,10 @@ def _under_qemu(prefix: Path, variant: Variant, log: Path) -> None:
     )
     python.chmod(0o755)
     env = tools.environ(MXNET_TEST_EMULATED="1")
-    process.logged([python, "tests/run.py", variant.name], log, env, cwd=prefix)
+    process.logged([python, "tests/run.py"], log, env, cwd=prefix)
 
 
-def _under_wine(prefix: Path, variant: Variant, log: Path) -> None:
+def _under_wine(prefix: Path, log: Path) -> None:
     # Windows would merge these two folders; on Linux, packages land in both.
     if (stray := prefix / "lib").exists():
         shutil.copytree(stray, prefix / "Lib", dirs_exist_ok=True, copy_function=os.replace)
@@ -69,12 +70,16 @@ def _under_wine(prefix: Path, variant: Variant, log: Path) -> None:
     env = tools.environ(
         WINEPREFIX=str(prefix.parent / "wine"),
         WINEDEBUG="-all",
-        WINEDLLOVERRIDES="mscoree,mshtml=",  # No offer to download Mono and Gecko.
+        # No offer to download Mono and Gecko; Microsoft's C runtime, since Wine 8's lacks functions
+        # that NumPy calls; and no WMI, whose gaps abort Python's platform module.
+        WINEDLLOVERRIDES="mscoree,mshtml=;ucrtbase=n,b;wbemprox=",
+        # Wine looks only on PATH for the DLL that MKL's OpenMP library forwards to.
+        WINEPATH=f"Z:{prefix / 'Library' / 'bin'}",
         MXNET_TEST_EMULATED="1",
     )
     try:
         process.logged(["wine", "winecfg", "-v", "win10"], log, env)
-        command = ["wine", "python.exe", "tests/run.py", variant.name]
+        command = ["wine", "python.exe", "tests/run.py"]
         process.logged(command, log, env, cwd=prefix)
     finally:
         subprocess.run(["wineserver", "--kill"], env=env)

@@ -1,6 +1,7 @@
 """The environments that tests and benchmarks compare: our packages, and the PyPI wheel."""
 
 import hashlib
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,11 +22,12 @@ def built_cpu_variants(root: Path) -> list[matrix.Variant]:
 
 
 def ours(root: Path, variant: matrix.Variant, purpose: str, extra: Sequence[str] = ()) -> Path:
-    """The prefix of an environment installed from the built channel."""
+    """The prefix of a new environment installed from the built channel."""
     channel = paths.channel(root)
     folder = hashlib.sha256(bytes(channel)).hexdigest()[:8]
     prefix = tools.cache() / "installs" / folder / f"{purpose}-{variant.name}"
     process.say(f"installing {variant.name} in {prefix}")
+    shutil.rmtree(prefix, ignore_errors=True)
     environments.create(prefix, [f"mxnet =={variant.version} {variant.name}_h*", *extra], channel)
     return prefix
 

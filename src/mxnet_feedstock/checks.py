@@ -1,0 +1,86 @@
+"""`./feedstock test`: the project's own checks, beyond the tests that every build runs."""
+
+import argparse
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from . import installs, paths, process, tools
+from .errors import FeedstockError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    names = ", ".join(_SUITES)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{names} (default: all)")
+    parser.add_argument("--pytest", default="", metavar="OPTIONS", help="as in --pytest='-k bump'")
+
+
+def run(args: argparse.Namespace, root: Path) -> None:
+    if unknown := [name for name in args.suites if name not in _SUITES]:
+        raise FeedstockError(f"there is no suite {unknown[0]!r}; choose from {', '.join(_SUITES)}")
+    for name in args.suites or _SUITES:
+        process.say(f"== {name}")
+        _SUITES[name](root, shlex.split(args.pytest))
+
+
+def _environ() -> dict[str, str]:
+    return tools.environ(tools.ensure("command", "tests"), PYTHONDONTWRITEBYTECODE="1")
+
+
+def _style(root: Path, options: list[str]) -> None:
+    env = _environ()
+    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
+    native = subprocess.check_output([*listing, "*.c", "*.cc", "*.h"], cwd=root, env=env, text=True)
+    for command in [
+        ["ruff", "check"],
+        ["ruff", "format", "--check"],
+        ["mypy"],
+        ["clang-format", "--dry-run", "--Werror", *native.splitlines()],
+    ]:
+        process.shown(command, env, root)
+
+
+def _feedstock(root: Path, options: list[str]) -> None:
+    process.shown(["pytest", "tests/feedstock", *options], _environ(), root)
+
+
+def _channel(root: Path, options: list[str]) -> None:
+    installs.built_cpu_variants(root)
+    process.shown(["pytest", "tests/channel", *options], _environ(), root)
+
+
+def _kernels(root: Path, options: list[str]) -> None:
+    """The batched kernels against LAPACK, under AddressSanitizer and UBSan."""
+    variant = installs.built_cpu_variants(root)[0]
+    prefix = installs.ours(root, variant, "kernels", tools.specs("kernels"))
+    env = tools.environ(prefix, CXX="c++")
+    log = process.new_log(paths.channel(root) / "logs" / "kernels.log")
+    with tempfile.TemporaryDirectory() as out:
+        source = root / "recipe" / "native" / "linalg"
+        settings = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DBATCHED_LINALG_TESTS=ON"]
+        process.logged(["cmake", "-G", "Ninja", "-S", source, "-B", out, *settings], log, env)
+        process.logged(["cmake", "--build", out], log, env)
+        ctest = ["ctest", "--test-dir", out, "--output-on-failure", "--no-tests=error"]
+        process.shown(ctest, env, root)
+
+
+def _integration(root: Path, options: list[str]) -> None:
+    variant = installs.built_cpu_variants(root)[0]
+    prefix = installs.ours(root, variant, "integration", tools.specs("integration"))
+    env = tools.environ(prefix, MXNET_TEST_WHEEL_PYTHON=str(installs.stock_wheel(root)))
+    python = tools.python(prefix)
+    log = process.new_log(paths.channel(root) / "logs" / "integration.log")
+    # By pip, as their users get them.
+    process.logged([python, "-m", "pip", "install", "gluonts", "gluoncv"], log, env)
+    process.shown([python, "-B", "-m", "pytest", "tests/integration", *options], env, root)
+
+
+_SUITES: dict[str, Callable[[Path, list[str]], None]] = {
+    "style": _style,
+    "feedstock": _feedstock,
+    "channel": _channel,
+    "kernels": _kernels,
+    "integration": _integration,
+}

@@ -1,0 +1,100 @@
+"""What conda and micromamba pick from the built channel, for whichever variants it holds."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from mxnet_feedstock import channel, matrix, paths
+from mxnet_feedstock.environments import native_platform
+
+CHANNEL = paths.channel(paths.ROOT)
+BUILT = channel.Channel(CHANNEL).variants
+VARIANTS = matrix.all_variants(paths.ROOT)
+SYSTEMS = {"CONDA_OVERRIDE_GLIBC": "2.28", "CONDA_OVERRIDE_OSX": "13", "CONDA_OVERRIDE_WIN": "10"}
+both_solvers = pytest.mark.parametrize("solver", ["conda", "micromamba"])
+
+
+def require(platform, name):
+    if f"{platform}/{name}" not in BUILT:
+        pytest.skip(f"{platform} {name} is not built; `./feedstock build --all` builds it")
+
+
+def run(solver, action, prefix, *arguments, platform=None, driver="12.4"):
+    channels = ["--override-channels", "-c", CHANNEL.as_uri(), "-c", "conda-forge"]
+    env = os.environ | SYSTEMS | {"CONDA_OVERRIDE_CUDA": driver}
+    return subprocess.run(
+        [solver, action, "--yes", "--json", "--prefix", prefix, *channels, *arguments],
+        env=env | {"CONDA_SUBDIR": platform or native_platform()},
+        capture_output=True,
+        text=True,
+    )
+
+
+def solve(solver, prefix, spec, **machine):
+    """Each chosen package's build string."""
+    result = run(solver, "create", prefix / "env", "--dry-run", spec, **machine)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return {p["name"]: p["build_string"] for p in json.loads(result.stdout)["actions"]["LINK"]}
+
+
+@pytest.mark.parametrize("variant", VARIANTS, ids=lambda v: f"{v.platform}-{v.name}")
+def test_each_variant_solves_with_only_its_own_libraries(variant, tmp_path):
+    require(variant.platform, variant.name)
+    chosen = solve("micromamba", tmp_path, f"mxnet=*={variant.name}_h*", platform=variant.platform)
+    assert chosen["libmxnet-blas"].startswith(variant.blas)
+    assert chosen["libmxnet"].startswith(variant.device)
+    assert ("nccl" in chosen) == variant.nccl
+    assert ("cudnn" in chosen) == (variant.device != "cpu")
+
+
+@both_solvers
+@pytest.mark.parametrize(
+    ("platform", "spec", "expected"),
+    [
+        ("linux-64", "mxnet", "cpu_openblas"),
+        ("linux-64", "mxnet=*=*openblas*", "cpu_openblas"),
+        ("linux-64", "mxnet=*=*mkl*", "cpu_mkl"),
+        ("linux-64", "mxnet-cuda", "cuda117_openblas_nccl"),
+        ("linux-64", "mxnet-cuda=*=*mkl*", "cuda117_mkl_nccl"),
+        ("linux-64", "mxnet=*=cuda112*", "cuda112_openblas_nccl"),
+        ("osx-64", "mxnet", "cpu_accelerate"),
+        ("win-64", "mxnet", "cpu_openblas"),
+    ],
+)
+def test_short_names_give_the_defaults_even_beside_a_gpu(solver, platform, spec, expected, tmp_path):
+    require(platform, expected)
+    assert solve(solver, tmp_path, spec, platform=platform)["mxnet"].startswith(f"{expected}_h")
+
+
+@both_solvers
+def test_cuda_needs_a_driver(solver, tmp_path):
+    require("linux-64", "cuda117_openblas_nccl")
+    result = run(solver, "create", tmp_path / "env", "--dry-run", "mxnet-cuda", driver="")
+    assert result.returncode != 0
+    assert "__cuda" in result.stdout + result.stderr
+
+
+def info(prefix):
+    command = [prefix / "bin/python", "-I", "-m", "mxnet.info"]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_an_environment_switches_between_variants_and_back(tmp_path):
+    for name in ("cpu_openblas", "cpu_mkl", "cuda117_openblas_nccl"):
+        require(native_platform(), name)
+    prefix = tmp_path / "env"
+    for action, name in [
+        ("create", "cpu_openblas"),
+        ("install", "cuda117_openblas_nccl"),
+        ("install", "cpu_mkl"),
+    ]:
+        result = run("micromamba", action, prefix, f"mxnet=*={name}_h*")
+        assert result.returncode == 0, result.stdout + result.stderr
+        report = info(prefix)
+        if name.startswith("cuda") and report.returncode:
+            assert "driver" in report.stderr
+        else:
+            assert name in report.stdout, report.stderr
+    assert not (prefix / "lib/libmxnet-nccl.so").exists()
