@@ -25,7 +25,7 @@ template <class T, Index C>
 INLINE void multiply_strip(Index m, Index depth, T alpha, View<const T> a, Strip<const T, C> b,
                            T beta, Strip<T, C> c) {
   using V = Vec<T>;
-  constexpr Index most_rows = C == 3 ? 4 : C == 2 ? 6 : 4;
+  constexpr Index most_rows = C == 3 ? 4 : C == 2 ? 6 : 8;
   for_blocks<most_rows>(m, [&](Index top, auto height) INLINE_LAMBDA {
     constexpr Index R = height;
     V sum[R][C];
@@ -44,26 +44,37 @@ INLINE void multiply_strip(Index m, Index depth, T alpha, View<const T> a, Strip
   });
 }
 
-// Computes C vectors of each row of one member, from column `left` on.
+// Computes C vectors of each row of some members, from column `left` on. B goes through `panel`,
+// if there is one.
 template <class T, Index C>
-__attribute__((noinline)) void multiply_columns(const Product<T>& p, Index member, Index left,
-                                                View<Vec<T>> panel) {
+__attribute__((noinline)) void multiply_columns(const Product<T> p, Index begin, Index end,
+                                                Index left, Vec<T>* panel) {
   constexpr Index w = kWidth<T>;
-  const auto a = View<const T>{p.a.data + member * p.a.stride, p.a.ld, 1}.transposed(p.transpose_a);
-  const auto b = View<const T>{p.b.data + member * p.b.stride, p.b.ld, 1}.transposed(p.transpose_b);
   const Index last = least((C - 1) * w, p.n - left - w);
-  const Strip<T, C> c{p.c.data + member * p.c.stride + left, p.c.ld, last};
+  const Runs<T> rows_of_b(p.b.ld, w);
   for (Index k = 0; k < p.k; k += kDepth<T>) {
     const Index depth = least(kDepth<T>, p.k - k);
-    Strip<const T, C> strip{&b(k, left), p.b.ld, last};
-    if (panel.data) {
-      for (Index j = 0; j < C; ++j) {
-        pack(&b(k, left + (j == C - 1 ? last : j * w)), p.b.ld, p.transpose_b, depth, w,
-             panel.from(0, j));
+    const T beta = k == 0 ? p.beta : 1;
+    auto a = View<const T>{p.a.data + begin * p.a.stride, p.a.ld, 1}.transposed(p.transpose_a).from(0, k);
+    const T* b = &View<const T>{p.b.data + begin * p.b.stride, p.b.ld, 1}.transposed(p.transpose_b)(k, left);
+    Strip<T, C> c{p.c.data + begin * p.c.stride + left, p.c.ld, last};
+    for (Index member = begin;;) {
+      Strip<const T, C> strip{b, p.b.ld, last};
+      if (panel) {
+        if (p.transpose_b) {
+          for (Index j = 0; j < C; ++j)
+            to_lanes(b + (j == C - 1 ? last : j * w) * p.b.ld, rows_of_b, depth, panel + j, C);
+        } else {
+          for (Index i = 0; i < depth; ++i) {
+            UNROLL for (Index j = 0; j < C; ++j) panel[i * C + j] = Vec<T>::load_unaligned(strip(i, j));
+          }
+        }
+        strip = {reinterpret_cast<T*>(panel), C * w, (C - 1) * w};
       }
-      strip = {reinterpret_cast<T*>(panel.data), kPanel<T>, (C - 1) * w};
+      multiply_strip(p.m, depth, p.alpha, a, strip, beta, c);
+      if (++member == end) break;
+      a.data += p.a.stride, b += p.b.stride, c.data += p.c.stride;
     }
-    multiply_strip(p.m, depth, p.alpha, a.from(0, k), strip, k == 0 ? p.beta : 1, c);
   }
 }
 
@@ -72,10 +83,11 @@ Index product(const Product<T>& p, Index begin, Index end) {
   // B is used where it lies if its rows are contiguous, and it is small or hardly reused.
   const bool packed = p.transpose_b || (p.k * p.b.ld * sizeof(T) > 16384 && p.m > 8);
   const Scratch<T> panel(packed ? least(p.k, kDepth<T>) : 0, kTileColumns);
-  for (Index member = begin; member < end; ++member) {
+  // A single strip can run through all members; several must finish each while it is in cache.
+  const Index step = p.n <= kPanel<T> && p.k <= kDepth<T> ? end - begin : 1;
+  for (Index member = begin; member < end; member += step) {
     for_blocks<kTileColumns>(vectors_for<T>(p.n), [&](Index left, auto width) INLINE_LAMBDA {
-      multiply_columns<T, width>(p, member, left * kWidth<T>,
-                                 {packed ? panel.data : nullptr, kTileColumns, 1});
+      multiply_columns<T, width>(p, member, member + step, left * kWidth<T>, packed ? panel.data : nullptr);
     });
   }
   return kNoFailure;
