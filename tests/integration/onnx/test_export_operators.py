@@ -45,6 +45,7 @@ case("_copy BlockGrad MakeLoss make_loss Dropout Flatten zeros_like ones_like", 
 case("shape_array size_array _contrib_div_sqrt_dim SequenceReverse SequenceLast SequenceMask", X)
 case("Cast amp_cast", HALVES, dtype="float16")
 case("Cast", HALVES, dtype="int32")
+case("amp_multicast", HALVES, HALVES, num_outputs=2)
 case("Activation", X, act_type=["relu", "sigmoid", "tanh", "softrelu", "softsign"])
 case("LeakyReLU", X, act_type=["leaky", "elu", "selu", "gelu"])
 case("LeakyReLU", (2, 3, 3), (3,), act_type="prelu")

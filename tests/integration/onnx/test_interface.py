@@ -80,6 +80,7 @@ def test_label_is_not_an_input(bridge):
         (mx.sym.Dropout(x, mode="always", name="d"), [(2,)], NotImplementedError, "'d': mode"),
         (mx.sym.sqrt(mx.sym.cast(x, "int32")), [(2,)], NotImplementedError, "no valid ONNX form"),
         (mx.sym.FullyConnected(x, num_hidden=1, name="f"), [(2, 2)], ValueError, "f_weight"),
+        (x * 2, [(None, 3)], ValueError, "dynamic_input_shapes"),
         (x * 2, (2, 3), ValueError, "one shape for each input"),
     ],
 )

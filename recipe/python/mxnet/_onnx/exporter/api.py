@@ -80,6 +80,8 @@ def export_model(
     onnx = require_onnx()
     if in_shapes is None or not all(isinstance(shape, Sequence) for shape in in_shapes):
         raise ValueError(f"in_shapes must be a list with one shape for each input, not {in_shapes}")
+    if any(size is None or size < 1 for shape in in_shapes for size in shape):
+        raise ValueError("in_shapes must be concrete: mark sizes that vary in dynamic_input_shapes")
     if not isinstance(in_types, list | tuple):
         in_types = [in_types] * len(in_shapes)
     if len(in_types) != len(in_shapes):

@@ -114,6 +114,11 @@ def identity(g: Builder, n: Node) -> Value:
     return n.x
 
 
+@converts("amp_multicast")
+def multicast(g: Builder, n: Node) -> list[Value]:
+    return n.inputs
+
+
 @converts("LogisticRegressionOutput")
 def logistic_output(g: Builder, n: Node) -> Value:
     return g.op("Sigmoid", n.x)

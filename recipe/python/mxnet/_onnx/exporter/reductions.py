@@ -30,6 +30,8 @@ def reduction(g: Builder, n: Node) -> Value:
 @converts("norm")
 def norm(g: Builder, n: Node) -> Value:
     n.only("ord", "1", "2")
+    if n.x.dtype.kind != "f":
+        raise UnsupportedError("only floating-point numbers are supported")
     return _reduce(g, n, f"ReduceL{n.integer('ord', 2)}")
 
 
