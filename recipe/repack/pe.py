@@ -31,9 +31,16 @@ def check(path: Path) -> None:
         raise RepackError(f"the engine needs {library.decode()}, which the recipe does not provide")
 
 
+def checksum(data: bytes) -> int:
+    """The PE checksum of a file whose own field is 0. pefile's takes ten seconds on the engine."""
+    words = memoryview(data + bytes(len(data) % 2)).cast("H")
+    return (sum(words) - 1) % 0xFFFF + 1 + len(data)
+
+
 def relink(path: Path) -> None:
     image, libraries = read_imports(path)
     name = BRIDGE.ljust(len(VENDORED_BLAS), b"\0")
     image.set_bytes_at_rva(libraries[VENDORED_BLAS].struct.Name, name)
-    image.OPTIONAL_HEADER.CheckSum = image.generate_checksum()
+    image.OPTIONAL_HEADER.CheckSum = 0
+    image.OPTIONAL_HEADER.CheckSum = checksum(bytes(image.write()))
     path.write_bytes(image.write())

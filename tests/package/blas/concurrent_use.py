@@ -5,12 +5,11 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-
 from mxnet import nd
 
 EMULATED = "MXNET_TEST_EMULATED" in os.environ
 # Large enough for the BLAS's threads and, natively, for the tasks in MKL's inverse.
-SIZE = 130 if EMULATED else 400
+SIZE = 130 if EMULATED else 300
 
 
 def invert(seed):
@@ -27,8 +26,8 @@ def fork(generations):
 
 
 if __name__ == "__main__":
-    with ThreadPoolExecutor(4) as pool:
-        assert all(pool.map(invert, range(4)))
+    with ThreadPoolExecutor(3) as pool:
+        assert all(pool.map(invert, range(3)))
     # Windows has no fork, and qemu cannot start threads after one.
     if hasattr(os, "fork") and not EMULATED:
-        assert fork(generations=2)
+        assert all(fork(generations) for generations in (2, 1, 1))

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
+import mxnet as mx
 import numpy as np
 import pytest
 from blas_support import run_python
-
-import mxnet as mx
 
 ITERATIVE = ["svd", "pinv", "eig", "eigvals", "eigh", "eigvalsh"]
 

@@ -7,10 +7,9 @@ import re
 import shutil
 from pathlib import Path
 
+import mxnet  # noqa: F401 (On Windows, it tells the loader where the DLLs are.)
 import pytest
 from blas_support import BLAS, BRIDGE, ENGINE, PREFIX, linux_only, run_python
-
-import mxnet  # noqa: F401 (On Windows, it tells the loader where the DLLs are.)
 
 OPENMP_RUNTIME = re.compile(r"lib(g|i)?omp5?[.-]")
 ANY_BLAS = re.compile(r"lib\w*(openblas|mkl_rt|armpl|blis|atlas)")

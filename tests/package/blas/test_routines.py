@@ -1,12 +1,12 @@
 """The bridge's own routines, called directly, since our operators go round some of them."""
 
 import ctypes
+import platform
 
+import mxnet  # noqa: F401 (On Windows, it tells the loader where the DLLs are.)
 import numpy as np
 import pytest
 from blas_support import BRIDGE
-
-import mxnet  # noqa: F401 (On Windows, it tells the loader where the DLLs are.)
 
 ROW_MAJOR, COL_MAJOR, NO_TRANS, UPPER, LOWER, NON_UNIT, LEFT = 101, 102, 111, 121, 122, 131, 141
 LIBRARY = ctypes.CDLL(str(BRIDGE))
@@ -89,7 +89,8 @@ def test_strided_batches(dtype):
     np.testing.assert_allclose(c, b, atol=1e-5)
 
 
-@pytest.mark.parametrize("n", [1, 5, 150])
+# At 150, MKL 2024.2 inverts wrongly on Windows. qemu takes too long over it.
+@pytest.mark.parametrize("n", [1, 5, 40 if platform.machine() == "aarch64" else 150])
 def test_a_workspace_of_one_element_is_enough(dtype, n):
     matrix, identity = positive_definite(n, dtype), np.eye(n)
     values, extra = np.empty(n, dtype), np.empty(n, dtype)

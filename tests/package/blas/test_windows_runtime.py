@@ -7,10 +7,9 @@ import re
 import struct
 from pathlib import Path
 
+import mxnet  # noqa: F401 (It tells the loader where the DLLs are.)
 import pytest
 from blas_support import BRIDGE, ENGINE, ROOT, shipped_files
-
-import mxnet  # noqa: F401 (It tells the loader where the DLLs are.)
 
 pytestmark = pytest.mark.skipif(os.name != "nt", reason="about Windows")
 
