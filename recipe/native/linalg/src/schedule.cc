@@ -18,18 +18,15 @@ struct Setting {
   Index vector_bytes;
   Index width;  // Elements in a vector.
 
-  // Whether that many elements of each lane stay in the second-level cache.
-  bool lanes_hold(Index elements) const { return elements * vector_bytes <= 256 * 1024; }
-  // Mostly empty vectors are a loss, unless the matrices are too small to matter.
-  bool fills_lanes(Index order) const { return 2 * batch > width || order <= 8; }
-  // Only the BLAS can put several threads on one matrix.
-  bool wants_blas_threads(double multiplications) const {
-    return multiplications >= 3e7 && 2 * batch <= available_threads();
+  // Lanes win while their scratch stays in the second-level cache, if the batch fills them.
+  bool suits_lanes(Index elements, Index order) const {
+    if (elements > 320 * 1024 / vector_bytes) return false;
+    if (order > 32) return batch >= width * available_threads();
+    return order <= 8 || 2 * batch > width;
   }
+  // Only the BLAS can put several threads on one matrix.
+  bool leaves_threads_idle() const { return 2 * batch <= available_threads(); }
 };
-
-// Beyond this order, a matrix has outgrown the caches that the tile kernels count on.
-constexpr Index kLargestTiled = 1024;
 
 template <class T>
 double multiplications(const Product<T>& p) {
@@ -54,11 +51,11 @@ Index elements(const Product<T>& p) {
 }
 template <class T>
 Index elements(const TriangularProblem<T>& p) {
-  return (p.how.rightside ? p.n * p.n : p.m * p.m) + 2 * p.m * p.n;
+  return (p.how.rightside ? p.n * p.n : p.m * p.m) + p.m * p.n;
 }
 template <class T>
 Index elements(const CholeskyProblem<T>& p) {
-  return 2 * p.n * p.n;
+  return p.n * p.n * (p.invert ? 2 : 1);
 }
 template <class T>
 Index elements(const LuProblem<T>& p) {
@@ -72,32 +69,31 @@ constexpr Index element_size(const Problem<T>&) {
 
 template <class T>
 Method choose(const Product<T>& p, const Setting& s) {
-  if (p.n < s.width) {
-    const bool small = s.lanes_hold(elements(p)) && s.fills_lanes(std::max(p.m, p.k));
-    return small ? Method::kLanes : Method::kBlas;
-  }
-  if (std::max({p.m, p.n, p.k}) <= 4) return Method::kLanes;
-  if (multiplications(p) >= 1e6 && s.batch == 1) return Method::kBlas;
-  return multiplications(p) <= 128 * 128 * 128 ? Method::kTiles : Method::kBlas;
+  const Index order = std::max({p.m, p.n, p.k});
+  if (p.n < s.width) return s.suits_lanes(elements(p), order) ? Method::kLanes : Method::kBlas;
+  if (order <= 4) return Method::kLanes;
+  const double most = s.leaves_threads_idle() ? 64 * 64 * 64 : 256 * 256 * 256;
+  return multiplications(p) <= most ? Method::kTiles : Method::kBlas;
 }
 
 template <class T>
 Method choose(const TriangularProblem<T>& p, const Setting& s) {
   const Index order = p.how.rightside ? p.n : p.m, columns = p.how.rightside ? p.m : p.n;
-  if (order <= 32 && columns < 3 * s.width && s.fills_lanes(order)) return Method::kLanes;
-  return order <= kLargestTiled ? Method::kTiles : Method::kBlas;
+  // Long rows of B fill the tiles' vectors with no transposition.
+  const bool long_rows = !p.how.rightside && columns >= 64;
+  if (!long_rows && s.suits_lanes(elements(p), order)) return Method::kLanes;
+  if (s.leaves_threads_idle() && order * columns >= 64 * 64) return Method::kBlas;
+  return order <= 384 ? Method::kTiles : Method::kBlas;
 }
 
-template <class T>
-Method choose(const CholeskyProblem<T>& p, const Setting& s) {
-  if (s.lanes_hold(elements(p)) && s.fills_lanes(p.n)) return Method::kLanes;
-  return p.n <= kLargestTiled ? Method::kTiles : Method::kBlas;
-}
-
-template <class T>
-Method choose(const LuProblem<T>& p, const Setting& s) {
-  if (s.lanes_hold(elements(p)) && s.fills_lanes(p.n)) return Method::kLanes;
-  return p.n <= kLargestTiled ? Method::kTiles : Method::kBlas;
+// The factorisations. LAPACK's threads make up for its slower code only on large matrices.
+template <class Problem>
+Method choose(const Problem& p, const Setting& s) {
+  if (s.suits_lanes(elements(p), p.n)) return Method::kLanes;
+  if (s.leaves_threads_idle() && multiplications(p) * available_threads() / s.batch >= 4e8) {
+    return Method::kBlas;
+  }
+  return p.n <= 2048 ? Method::kTiles : Method::kBlas;
 }
 
 }  // namespace
@@ -107,14 +103,14 @@ Failure schedule(const Problem& p, Index batch) {
   const InstructionSet& isa = chosen_instruction_set();
   if (batch == 0 || p.n == 0) return {};
   const Setting setting{batch, isa.vector_bytes, isa.vector_bytes / element_size(p)};
-  const double work = multiplications(p);
-  if (setting.wants_blas_threads(work)) return to_failure(blas::run(p, 0, batch));
-
   const Method method = choose(p, setting);
+  if (method == Method::kBlas && setting.leaves_threads_idle()) {
+    return to_failure(blas::run(p, 0, batch));
+  }
   Kernel<Problem> kernel = blas::run;
   if (method == Method::kLanes) kernel = std::get<Kernel<Problem>>(*isa.lanes);
   if (method == Method::kTiles) kernel = std::get<Kernel<Problem>>(*isa.tiles);
-  const Index cost = std::min(elements(p) + work / 8, 1e12);
+  const Index cost = std::min(elements(p) + multiplications(p) / 8, 1e12);
   return to_failure(parallel_min(batch, cost, method == Method::kLanes ? setting.width : 1,
                                  [&](Index begin, Index end) { return kernel(p, begin, end); }));
 }

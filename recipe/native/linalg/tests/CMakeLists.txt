@@ -9,7 +9,9 @@ target_compile_options(reference PRIVATE -O2 -fno-sanitize=all)
 add_executable(test-native)
 target_link_libraries(test-native PRIVATE cases reference batched_linalg)
 
-add_kernels(emulated emulated<512> -DXSIMD_WITH_EMULATED=1 -Wno-psabi)
+# Every emulated vector is an array on the stack, so only the heap is checked here.
+add_kernels(emulated emulated<512> -DXSIMD_WITH_EMULATED=1 -Wno-psabi
+  -fno-sanitize=undefined --param=asan-stack=0 -fno-sanitize-address-use-after-scope)
 add_executable(test-emulated emulated.cc)
 target_link_libraries(test-emulated PRIVATE cases reference kernels-emulated batched_linalg)
 

@@ -152,12 +152,14 @@ Index invert(const CholeskyProblem<T>& p, Index n, Index begin, Index end) {
     note_failure<T>(has_zero_on_diagonal(l, n), first, failure);
     for (Index i = 0; i < n; ++i)
       for (Index j = 0; j < n; ++j) x(i, j) = Vec<T>(T(i == j));
-    // The lower triangle of some columns needs only the part of L from their diagonal on.
-    for (Index j = 0; j < n; j += 2 * kTileColumns) {
-      const Index columns = least(2 * kTileColumns, n - j);
-      solve_lower(l.from(j, j), false, n - j, x.from(j, j), columns);
-      solve_upper(l.from(j, j).transposed(), n - j, x.from(j, j), columns);
-    }
+    // Y = inv(L), then Y' Y. Of both, a strip's lower part needs only what is right of it.
+    constexpr Index strip = 2 * kTileColumns;
+    for (Index j = 0; j < n; j += strip)
+      solve_lower(l.from(j, j), false, n - j, x.from(j, j), least(strip, n - j));
+    for (Index i = 0; i < n; ++i)
+      for (Index j = 0; j <= i; ++j) l(i, j) = x(i, j);
+    for (Index j = 0; j < n; j += strip)
+      multiply_upper(l.from(j, j).transposed(), n - j, x.from(j, j), least(strip, n - j));
     for (Index i = 1; i < n; ++i)
       for (Index j = 0; j < i; ++j) x(j, i) = x(i, j);
     out.store(p.out);
@@ -216,10 +218,14 @@ Index eliminate(const LuProblem<T>& p, Size n, Size columns, Index begin, Index 
 
 // Loops and calls would cost tiny square matrices more than their arithmetic does.
 template <class Tiny, class General>
-INLINE Index by_size(bool square, Index n, Tiny tiny, General general) {
-  if (square && n == 2) return tiny(Fixed<2>());
-  if (square && n == 3) return tiny(Fixed<3>());
-  if (square && n == 4) return tiny(Fixed<4>());
+INLINE Index by_size([[maybe_unused]] bool square, [[maybe_unused]] Index n,
+                     [[maybe_unused]] Tiny tiny, General general) {
+  // Processors without AVX2 are too rare to be worth the time that these take to compile.
+  if constexpr (!std::is_same_v<xsimd::ARCH, xsimd::sse2>) {
+    if (square && n == 2) return tiny(Fixed<2>());
+    if (square && n == 3) return tiny(Fixed<3>());
+    if (square && n == 4) return tiny(Fixed<4>());
+  }
   return general();
 }
 #define TINY [&](auto n) __attribute__((flatten, noinline))

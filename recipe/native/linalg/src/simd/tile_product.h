@@ -55,8 +55,11 @@ __attribute__((noinline)) void multiply_columns(const Product<T> p, Index begin,
   for (Index k = 0; k < p.k; k += kDepth<T>) {
     const Index depth = least(kDepth<T>, p.k - k);
     const T beta = k == 0 ? p.beta : 1;
-    auto a = View<const T>{p.a.data + begin * p.a.stride, p.a.ld, 1}.transposed(p.transpose_a).from(0, k);
-    const T* b = &View<const T>{p.b.data + begin * p.b.stride, p.b.ld, 1}.transposed(p.transpose_b)(k, left);
+    auto a = View<const T>{p.a.data + begin * p.a.stride, p.a.ld, 1}
+                 .transposed(p.transpose_a)
+                 .from(0, k);
+    const T* b =
+        &View<const T>{p.b.data + begin * p.b.stride, p.b.ld, 1}.transposed(p.transpose_b)(k, left);
     Strip<T, C> c{p.c.data + begin * p.c.stride + left, p.c.ld, last};
     for (Index member = begin;;) {
       Strip<const T, C> strip{b, p.b.ld, last};
@@ -66,7 +69,8 @@ __attribute__((noinline)) void multiply_columns(const Product<T> p, Index begin,
             to_lanes(b + (j == C - 1 ? last : j * w) * p.b.ld, rows_of_b, depth, panel + j, C);
         } else {
           for (Index i = 0; i < depth; ++i) {
-            UNROLL for (Index j = 0; j < C; ++j) panel[i * C + j] = Vec<T>::load_unaligned(strip(i, j));
+            UNROLL for (Index j = 0; j < C; ++j) panel[i * C + j] =
+                Vec<T>::load_unaligned(strip(i, j));
           }
         }
         strip = {reinterpret_cast<T*>(panel), C * w, (C - 1) * w};
@@ -87,7 +91,8 @@ Index product(const Product<T>& p, Index begin, Index end) {
   const Index step = p.n <= kPanel<T> && p.k <= kDepth<T> ? end - begin : 1;
   for (Index member = begin; member < end; member += step) {
     for_blocks<kTileColumns>(vectors_for<T>(p.n), [&](Index left, auto width) INLINE_LAMBDA {
-      multiply_columns<T, width>(p, member, member + step, left * kWidth<T>, packed ? panel.data : nullptr);
+      multiply_columns<T, width>(p, member, member + step, left * kWidth<T>,
+                                 packed ? panel.data : nullptr);
     });
   }
   return kNoFailure;

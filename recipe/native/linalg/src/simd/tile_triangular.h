@@ -99,27 +99,33 @@ Index factorise(const CholeskyProblem<T>& p, Index begin, Index end) {
   return failure;
 }
 
+// Y = inv(L), then Y' Y. Of both, a panel's lower part needs only what is right of it.
 template <class T>
 Index invert(const CholeskyProblem<T>& p, Index begin, Index end) {
   const Index n = p.n;
-  const RowReader<T> read_lower(n, !p.lower, true), read_upper(n, p.lower, true);
-  const Scratch<T> x(n, kTileColumns);
+  const RowReader<T> read_lower(n, !p.lower, true);
+  const Scratch<T> x(n, kTileColumns), storage(n, padded(vectors_for<T>(n)));
+  const View<T> y_transposed = storage.scalars();
+  const Index ld = y_transposed.down;
   Index failure = kNoFailure;
   for (Index member = begin; member < end; ++member) {
-    const View<const T> l = read_lower(p.a + member * n * n), u = read_upper(p.a + member * n * n);
+    const View<const T> l = read_lower(p.a + member * n * n);
     const View<T> out{p.out + member * n * n, n, 1};
     for (Index i = 0; i < n; ++i)
       if (l(i, i) == 0) failure = least(failure, member);
-    // The lower triangle of a panel needs only the part of L from its diagonal on.
     for_panels<T>(n, [&](Index left, Index width) {
-      const Index rows = n - left, vectors = vectors_for<T>(width);
-      set_to_identity<T>(x, rows, width);
-      solve_lower<const T, Vec<T>>(l.from(left, left), false, rows, x, vectors);
-      solve_upper<const T, Vec<T>>(u.from(left, left), rows, x, vectors);
+      set_to_identity<T>(x, n - left, width);
+      solve_lower<const T, Vec<T>>(l.from(left, left), false, n - left, x, vectors_for<T>(width));
+      unpack<T>(x, n - left, width, &y_transposed(left, left), ld, true);
+    });
+    for_panels<T>(n, [&](Index left, Index width) {
+      const T* corner = &y_transposed(left, left);
+      pack<T>(corner, ld, true, n - left, width, x);
+      multiply_upper<const T, Vec<T>>({corner, ld, 1}, n - left, x, vectors_for<T>(width));
       for (Index i = 1; i < width; ++i)
         for (Index j = 0; j < i; ++j) x.scalars()(j, i) = x.scalars()(i, j);
-      unpack<T>(x, rows, width, &out(left, left), n, false);
-      unpack<T>(x, rows, width, &out(left, left), n, true);
+      unpack<T>(x, n - left, width, &out(left, left), n, false);
+      unpack<T>(x, n - left, width, &out(left, left), n, true);
     });
   }
   return failure;
