@@ -58,7 +58,13 @@ outputs:
       dynamic_linking:
         overlinking_behavior: error
         binary_relocation: ${{ not (osx and build_platform == "linux-64") }}
-      script: ${{ repack }} blas --blas ${{ blas_impl }}
+        missing_dso_allowlist:
+          - if: win and build_platform == "linux-64"
+            then: mkl_rt.*.dll
+      script:
+        content: ${{ repack }} blas --blas ${{ blas_impl }}
+        # Builders hide the environment; `secrets` passes a variable on without recording it.
+        secrets: [MXNET_FEEDSTOCK_CACHE]
     requirements:
       build:
         - cmake
@@ -81,14 +87,13 @@ outputs:
               then: openblas ${{ openblas_builds }}
             - if: linux
               then: ${{ openmp }}
-        - if: blas_impl == "mkl"
-          then:
-            - mkl
-            - if: not (win and build_platform == "linux-64")
-              then: mkl-devel
+        - if: blas_impl == "mkl" and not (win and build_platform == "linux-64")
+          then: [mkl, mkl-devel]
       run:
         - if: win
           then: ucrt
+        - if: linux and blas_impl == "openblas"
+          then: ${{ openmp }}
         - if: blas_impl == "openblas"
           then: libopenblas ${{ openblas_builds }}
         # 2024.2's dgetri is silently wrong on Windows.
@@ -153,7 +158,6 @@ outputs:
         overlinking_behavior: error
       script:
         content: ${{ repack }} linalg
-        # Builders hide the environment, and these say where the wheels come from.
         secrets: [MXNET_FEEDSTOCK_CACHE, PIP_CONFIG_FILE, PIP_INDEX_URL]
     requirements:
       build:
@@ -170,6 +174,7 @@ outputs:
         - xsimd
       run:
         - libmxnet-blas ==${{ version }}
+        - ${{ openmp }}
         - ${{ openmp_mutex }}
     tests:
       - package_contents:
@@ -192,6 +197,8 @@ outputs:
         missing_dso_allowlist:
           - if: cuda
             then: libcuda.so.1
+          - if: win and build_platform == "linux-64"
+            then: mxnet-blas.dll
       prefix_detection:
         ignore: true
       script:
@@ -208,7 +215,9 @@ outputs:
             - ${{ stdlib("c") }}
             - patchelf >=0.18
       host:
-        - libmxnet-blas ==${{ version }}
+        # See native/toolchains/win-64.cmake for why Linux cannot build beside Windows' MKL.
+        - if: not (win and build_platform == "linux-64")
+          then: libmxnet-blas ==${{ version }}
         - if: linux
           then:
             - ${{ pin_subpackage("libmxnet-linalg", exact=True) }}
@@ -227,6 +236,7 @@ outputs:
         - if: linux
           then:
             - ${{ pin_subpackage("libmxnet-linalg", exact=True) }}
+            - ${{ openmp }}
             - ${{ openmp_mutex }}
             - libgcc
             - libstdcxx
@@ -239,8 +249,6 @@ outputs:
             - __cuda >=11.2
         - if: win
           then: [vc14_runtime, vcomp14]
-        - if: osx
-          then: __osx >=10.13
       ignore_run_exports:
         from_package: [cudatoolkit, cudnn]
       run_exports:
@@ -287,6 +295,11 @@ outputs:
         - requests >=2.20,<3
         # GluonTS and GluonCV import distutils, which only setuptools still provides.
         - setuptools
+    tests:
+      - package_contents:
+          files:
+            exists: [site-packages/mxnet/info.py]
+            not_exists: ["**/*.so*", "**/*.dll", "**/*.dylib"]
     about:
       summary: Apache MXNet's Python package, patched for current Python and NumPy
       license: Apache-2.0 AND BSD-3-Clause
@@ -356,6 +369,8 @@ outputs:
     requirements:
       run:
         - ${{ pin_subpackage("mxnet", exact=True) }}
+    tests:
+      - script: ls $PREFIX/lib/libmxnet.so $PREFIX/lib/libcudart.so.* $PREFIX/lib/libcudnn.so.*
     about:
       summary: Apache MXNet for NVIDIA GPUs, with everything but the driver
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from .errors import RepackError
+from .wheels import cache_folder
 
 
 def install(project: str, prefix: Path, platform: str, **options: str) -> None:
@@ -16,6 +17,8 @@ def install(project: str, prefix: Path, platform: str, **options: str) -> None:
     cross_file = Path("native", "toolchains", f"{platform}.cmake").resolve()
     if sys.platform == "linux" and cross_file.exists():
         toolchain += ["--toolchain", str(cross_file)]
+        # zig compiles its own runtime on first use, which takes longer than the bridge.
+        os.environ["ZIG_GLOBAL_CACHE_DIR"] = str(cache_folder() / "zig")
     settings = {
         "CMAKE_BUILD_TYPE": "Release",
         "CMAKE_INSTALL_PREFIX": destination.as_posix(),

@@ -6,7 +6,7 @@ import sys
 
 from repack.errors import RepackError
 
-from . import bench, build, bump, checks, paths, publish, smithy
+from . import bench, build, bump, checks, environments, paths, publish, smithy
 from .errors import FeedstockError
 
 
@@ -43,6 +43,7 @@ def main() -> None:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         sys.exit(130)
+    environments.exit_now()
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from . import boa, matrix, process, tools
-from .environments import native_platform
+from .environments import foreign_system, native_platform
 
 NAMES = ("rattler-build", "conda-build", "boa")
 
@@ -57,6 +57,7 @@ def run(
     env = tools.environ(prefix, FEEDSTOCK_ROOT=str(root), NO_COLOR="1")
     if cuda != matrix.NO_CUDA:
         env["CONDA_OVERRIDE_CUDA"] = _STUB_DRIVER
-    if not native and platform.startswith("win"):
-        env["CONDA_OVERRIDE_WIN"] = "10"
+    if not platform.startswith("linux") and not native:
+        for name, version in foreign_system(platform).items():
+            env[f"CONDA_OVERRIDE_{name.strip('_').upper()}"] = version
     process.logged(command, log, env, cwd=work, on_tick=on_tick)

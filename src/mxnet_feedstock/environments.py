@@ -1,9 +1,11 @@
 """Make conda environments with py-rattler. Also a script: `environments.py PREFIX SPEC...`."""
 
 import asyncio
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 import rattler
 
@@ -19,6 +21,10 @@ def native_platform() -> str:
     return str(rattler.Platform.current())
 
 
+def foreign_system(platform: str) -> dict[str, str]:
+    return _FOREIGN_SYSTEMS[platform.split("-")[0]]
+
+
 def solve(
     specs: Sequence[str], channel: Path | None = None, platform: str | None = None
 ) -> list[rattler.RepoDataRecord]:
@@ -28,7 +34,7 @@ def solve(
     else:
         system = [
             rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), "0")
-            for name, version in _FOREIGN_SYSTEMS[platform.split("-")[0]].items()
+            for name, version in foreign_system(platform).items()
         ]
     return asyncio.run(
         rattler.solve(
@@ -50,5 +56,13 @@ def create(
     asyncio.run(rattler.install(records, prefix, platform=target, show_progress=False))
 
 
+def exit_now() -> NoReturn:
+    """Succeed without Python's shutdown, which py-rattler's threads now and then abort."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
+
+
 if __name__ == "__main__":
     create(Path(sys.argv[1]), sys.argv[2:])
+    exit_now()

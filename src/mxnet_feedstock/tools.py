@@ -67,9 +67,15 @@ def _once(name: str, contents: Sequence[str], create: Callable[[Path, Path], Non
     prefix = cache() / "tools" / f"{name}-{digest}"
     # Environments cannot be renamed, so a marker tells a whole one from an interrupted one.
     complete = prefix / ".complete"
-    if not complete.exists():
-        process.say(f"setting up the {name} tools in {prefix}")
-        shutil.rmtree(prefix, ignore_errors=True)
-        create(prefix, process.new_log(prefix.with_suffix(".log")))
-        complete.touch()
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with prefix.with_suffix(".lock").open("w") as lock:
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if not complete.exists():
+            process.say(f"setting up the {name} tools in {prefix}")
+            shutil.rmtree(prefix, ignore_errors=True)
+            create(prefix, process.new_log(prefix.with_suffix(".log")))
+            complete.touch()
     return prefix
