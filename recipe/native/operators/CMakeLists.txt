@@ -20,6 +20,7 @@ find_package(OpenMP REQUIRED)
 
 add_library(mxnet-linalg SHARED
   src/engine/default_threads.cc
+  src/engine/dense_sums.cc
   src/engine/empty_shapes.cc
   src/engine/install.cc
   src/engine/lasting_errors.cc

@@ -155,3 +155,16 @@ def test_adding_to_a_batch(front_end, requests, other):
         assert_close(gradients[0].asnumpy(), weights + (requests[0] == "add"))
         added = weights.sum() if requests[1] == "add" else 0
         assert gradients[1].asnumpy().sum() == pytest.approx(b.size + added)
+
+
+def test_add_n_of_dense_sparse_and_onednn_arrays():
+    a = nd.array(np.random.default_rng(0).random((4, 16, 32, 32)))
+    weights = nd.eye(16).reshape((16, 16, 1, 1))
+    # A convolution leaves its result in a layout of oneDNN's.
+    convolved = nd.Convolution(a, weights, kernel=(1, 1), num_filter=16, no_bias=True)
+    for other in (a.copy(), convolved, a.tostype("row_sparse")):
+        assert_close(nd.add_n(a, other).asnumpy(), 2 * a.asnumpy())
+        assert_close(nd.add_n(a, other, a).asnumpy(), 3 * a.asnumpy())
+    expected = 2 * a.asnumpy()
+    assert_close(nd.add_n(a, a, out=convolved).asnumpy(), expected)
+    assert_close(nd.add_n(a, a, out=a).asnumpy(), expected)

@@ -7,7 +7,9 @@
 #include <string>
 
 #include "engine/default_threads.h"
+#include "engine/dense_sums.h"
 #include "engine/empty_shapes.h"
+#include "engine/heap.h"
 #include "engine/lasting_errors.h"
 #include "engine/loaded_binary.h"
 #include "engine/registry.h"
@@ -41,8 +43,10 @@ std::string install() {
     const char* instruction_set = batched_linalg::instruction_set();
     make_errors_last();
     replace_operators();
+    route_dense_sums();
     accept_empty_matrices();
     use_every_core();
+    let_heap_reuse_large_blocks();
     return instruction_set;
   } catch (const std::exception& error) {
     // This runs while the engine loads, where an exception would end the process.

@@ -1,5 +1,5 @@
-// Adding one matrix, such as the identity, to each member of a batch. The stock broadcast takes
-// longer over that than the factorisation that follows. All other sums are left to it.
+// Two sums that take the stock operators longer than a factorisation takes ours: one matrix, such
+// as the identity, plus each member of a batch; and the two gradients of an array used twice.
 #include <algorithm>
 
 #include "math/replacements.h"
@@ -26,6 +26,28 @@ std::optional<int> lone_matrix(const Tensor& left, const Tensor& right, const Te
 
 bool overlap_partly(const Tensor& a, const Tensor& b) { return a.data != b.data && overlap(a, b); }
 
+// `out` may be `a` or `b`.
+template <class T>
+void add(Index size, const T* a, const T* b, T* out) {
+#pragma omp simd
+  for (Index i = 0; i < size; ++i) out[i] = a[i] + b[i];
+}
+
+template <class T>
+bool add_pair(Call& call) {
+  const Output& sum = call.out[0];
+  const auto suits = [&](const Tensor& term) {
+    return term.type == sum.type && term.size == sum.size && !overlap_partly(term, sum);
+  };
+  if (call.in.size() != 2 || sum.request != Request::kWrite) return false;
+  if (!suits(call.in[0]) || !suits(call.in[1])) return false;
+  batched_linalg::parallel_for(sum.size, 1, [&](Index begin, Index end) {
+    add(end - begin, static_cast<const T*>(call.in[0].data) + begin,
+        static_cast<const T*>(call.in[1].data) + begin, static_cast<T*>(sum.data) + begin);
+  });
+  return true;
+}
+
 template <class T>
 bool add_forward(Call& call) {
   const Output& sum = call.out[0];
@@ -38,10 +60,8 @@ bool add_forward(Call& call) {
   batched_linalg::parallel_for(sum.size / size, 2 * size, [&](Index begin, Index end) {
     const T* addend = static_cast<const T*>(matrix.data);
     for (Index member = begin; member < end; ++member) {
-      const T* in = static_cast<const T*>(batch.data) + member * size;
-      T* out = static_cast<T*>(sum.data) + member * size;
-#pragma omp simd
-      for (Index i = 0; i < size; ++i) out[i] = in[i] + addend[i];
+      add(size, static_cast<const T*>(batch.data) + member * size, addend,
+          static_cast<T*>(sum.data) + member * size);
     }
   });
   return true;
@@ -71,6 +91,7 @@ std::vector<Replacement> matrix_add_operators() {
   constexpr Keywords kNone = Keywords::kNone;
   constexpr Otherwise kPlainStock = Otherwise::kPlainStock;
   return {
+      {"add_n", add_pair<float>, add_pair<double>, kNone, kPlainStock},
       {"broadcast_add", add_forward<float>, add_forward<double>, kNone, kPlainStock},
       {"_backward_broadcast_add", add_backward<float>, add_backward<double>, kNone, kPlainStock},
       {"_npi_add", add_forward<float>, add_forward<double>, kNone, kPlainStock},
