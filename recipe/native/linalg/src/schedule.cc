@@ -72,8 +72,10 @@ Method choose(const Product<T>& p, const Setting& s) {
   const Index order = std::max({p.m, p.n, p.k});
   if (p.n < s.width) return s.suits_lanes(elements(p), order) ? Method::kLanes : Method::kBlas;
   if (order <= 4) return Method::kLanes;
-  const double most = s.leaves_threads_idle() ? 64 * 64 * 64 : 256 * 256 * 256;
-  return multiplications(p) <= most ? Method::kTiles : Method::kBlas;
+  // The tiles read A where it lies, which is quick for longest along rows of floats under AVX2.
+  const bool at_their_best = !p.transpose_a && s.vector_bytes == 32 && sizeof(T) == 4;
+  const double side = s.leaves_threads_idle() ? 64 : at_their_best ? 512 : 256;
+  return multiplications(p) <= side * side * side ? Method::kTiles : Method::kBlas;
 }
 
 template <class T>

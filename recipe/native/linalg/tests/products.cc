@@ -65,7 +65,7 @@ void check_all() {
     check_syrk<T>(batch, n, n, n % 3 == 0);
   }
   for (flags = 0; flags < 16; ++flags) {
-    check_gemm<T>(2, 9, 21, 600, flags);
+    check_gemm<T>(2, 9, 21, 1100, flags);
     check_gemm<T>(3, 5, 4, 0, flags);
     check_gemm<T>(0, 5, 4, 3, flags);
   }

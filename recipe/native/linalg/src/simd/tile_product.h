@@ -5,9 +5,9 @@
 
 namespace batched_linalg::ISA {
 
-// As many rows of a panel as stay in the first-level cache.
+// The rows of a panel of B that are used at once. More would leave the nearest caches.
 template <class T>
-constexpr Index kDepth = 24576 / (kPanel<T> * sizeof(T));
+constexpr Index kDepth = 49152 / (kPanel<T> * sizeof(T));
 
 // C's vectors in each row of a matrix. The last starts at `last`, and so can overlap its
 // neighbour rather than run past the row.
@@ -30,6 +30,12 @@ INLINE void multiply_strip(Index m, Index depth, T alpha, View<const T> a, Strip
     constexpr Index R = height;
     V sum[R][C];
     FOR_TILE(i, R, j, C) sum[i][j] = V(0);
+    if (depth >= 48) {
+      UNROLL for (Index i = 0; i < R; ++i) {
+        __builtin_prefetch(c(top + i, 0), 1);
+        __builtin_prefetch(c(top + i, C - 1) + kWidth<T> - 1, 1);
+      }
+    }
     for (Index k = 0; k < depth; ++k) {
       V row[C];
       UNROLL for (Index j = 0; j < C; ++j) row[j] = V::load_unaligned(b(k, j));
