@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import UnsupportedError
+from ..table import Table
 from .builder import Builder, Size, Value
 
 
@@ -61,12 +62,5 @@ class Node:
 
 
 Converter = Callable[[Builder, Node], Value | list[Value]]
-CONVERTERS: dict[str, Converter] = {}
-
-
-def converts(*operators: str) -> Callable[[Converter], Converter]:
-    def register(converter: Converter) -> Converter:
-        CONVERTERS.update(dict.fromkeys(operators, converter))
-        return converter
-
-    return register
+CONVERTERS = Table[Converter]()
+converts = CONVERTERS.register

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import UnsupportedError
+from ..table import Table
 from .engine import sym
 from .sizes import Size
 from .tensors import Parameters, Tensor, stored
@@ -73,12 +74,5 @@ class Node:
 
 # A converter returns one symbol, or a list with one for each output.
 Converter = Callable[[Node], Any]
-CONVERTERS: dict[str, Converter] = {}
-
-
-def converts(*operators: str) -> Callable[[Converter], Converter]:
-    def register(converter: Converter) -> Converter:
-        CONVERTERS.update(dict.fromkeys(operators, converter))
-        return converter
-
-    return register
+CONVERTERS = Table[Converter]()
+converts = CONVERTERS.register
