@@ -28,38 +28,55 @@ class Operand {
   }
 
   INLINE void load(const T* batch) const {
-    if (is_one_run()) return to_lanes(batch + offset_, runs_, elements(), scratch_.data);
-    for (Index i = 0; i < rows_; ++i) load_row(batch, i, 0, columns_);
+    for_each_run(batch, [&](Index source, auto length, Vec<T>* lanes)
+                            INLINE_LAMBDA { to_lanes(batch + source, runs_, length, lanes); });
   }
 
   // May load the other triangle too.
   INLINE void load_triangle(const T* batch, bool lower) const {
     if (rows_ < 16) return load(batch);
     for (Index i = 0; i < rows_; ++i) {
-      const Index length =
-          least(columns_, ((lower ? i : rows_ - 1 - i) / kPiece<T> + 1) * kPiece<T>);
-      load_row(batch, i, lower ? 0 : columns_ - length, length);
+      const Index pieces = (lower ? i : rows_ - 1 - i) / kPiece<T> + 1;
+      const Index length = least(columns_, pieces * kPiece<T>),
+                  left = lower ? 0 : columns_ - length;
+      prefetch_next(batch, i * columns_, columns_);
+      to_lanes(batch + offset_ + i * ld_ + left, runs_, length, &view()(i, left));
     }
   }
 
   INLINE void store(T* batch) const {
-    if (is_one_run()) return from_lanes(scratch_.data, elements(), batch + offset_, runs_);
-    for (Index i = 0; i < rows_; ++i)
-      from_lanes(&view()(i, 0), columns_, batch + offset_ + i * ld_, runs_);
+    for_each_run(batch, [&](Index target, auto length, Vec<T>* lanes)
+                            INLINE_LAMBDA { from_lanes(lanes, length, batch + target, runs_); });
   }
 
  private:
-  INLINE bool is_one_run() const { return ld_ == columns_ && padded(columns_) == columns_; }
-  INLINE auto elements() const {
+  // Calls move(offset in the batch, length, scratch) for contiguous runs that cover a member.
+  template <class Move>
+  INLINE void for_each_run(const T* batch, Move move) const {
     if constexpr (std::is_same_v<Size, Index>) {
-      return rows_ * columns_;
+      const bool whole = ld_ == columns_ && padded(columns_) == columns_;
+      const Index elements = rows_ * columns_;
+      for (Index done = 0, length, i = 0; done < elements; done += length, ++i) {
+        length = !whole ? columns_ : elements - done < 64 ? elements - done : 32;
+        prefetch_next(batch, done, length);
+        move(offset_ + (whole ? done : i * ld_), length,
+             whole ? scratch_.data + done : &view()(i, 0));
+      }
+    } else if (ld_ == columns_) {
+      move(offset_, Fixed<Size::value * Size::value>(), scratch_.data);
     } else {
-      return Fixed<Size::value * Size::value>();
+      for (Index i = 0; i < rows_; ++i) move(offset_ + i * ld_, columns_, &view()(i, 0));
     }
   }
-  template <class Length>
-  INLINE void load_row(const T* batch, Index i, Index left, Length length) const {
-    to_lanes(batch + offset_ + i * ld_ + left, runs_, length, &view()(i, left));
+
+  // Fetches the next members, in order and at the pace at which these are moved: the processor's
+  // own prefetcher cannot follow one short stream for each lane.
+  INLINE void prefetch_next(const T* batch, Index done, Index length) const {
+    if (rows_ * columns_ * sizeof(T) > 2560) return;
+    const auto start =
+        reinterpret_cast<std::uintptr_t>(batch + offset_) + (stride_ + done) * sizeof(Vec<T>);
+    for (size_t byte = 0; byte < length * sizeof(Vec<T>); byte += 64)
+      __builtin_prefetch(reinterpret_cast<const void*>(start + byte), 0, 2);
   }
 
   Size rows_, columns_;
@@ -152,10 +169,13 @@ Index invert(const CholeskyProblem<T>& p, Index n, Index begin, Index end) {
     note_failure<T>(has_zero_on_diagonal(l, n), first, failure);
     for (Index i = 0; i < n; ++i)
       for (Index j = 0; j < n; ++j) x(i, j) = Vec<T>(T(i == j));
-    // Y = inv(L), then Y' Y. Of both, a strip's lower part needs only what is right of it.
+    // Y' Y, where Y solves Y L = I: solving L Y = I instead would leave a larger residual.
+    // Working in strips skips the zeros of both steps.
     constexpr Index strip = 2 * kTileColumns;
-    for (Index j = 0; j < n; j += strip)
-      solve_lower(l.from(j, j), false, n - j, x.from(j, j), least(strip, n - j));
+    for (Index j = 0; j < n; j += strip) {
+      const Index width = least(strip, n - j);
+      solve_upper(l.transposed(), j + width, x.transposed().from(0, j), width);
+    }
     for (Index i = 0; i < n; ++i)
       for (Index j = 0; j <= i; ++j) l(i, j) = x(i, j);
     for (Index j = 0; j < n; j += strip)

@@ -67,12 +67,12 @@ void unpack(View<Vec<T>> x, Index rows, Index columns, T* to, Index ld, bool tra
   }
 }
 
-// Sets X to the first columns of the identity.
+// Sets X to the columns of the identity from `left` on.
 template <class T>
-void set_to_identity(View<Vec<T>> x, Index rows, Index columns) {
+void set_to_identity(View<Vec<T>> x, Index rows, Index left, Index columns) {
   for (Index i = 0; i < rows; ++i) {
     UNROLL for (Index j = 0; j < kTileColumns; ++j) x(i, j) = Vec<T>(0);
-    if (i < columns) reinterpret_cast<T*>(&x(i, 0))[i] = 1;
+    if (i >= left && i < left + columns) reinterpret_cast<T*>(&x(i, 0))[i - left] = 1;
   }
 }
 

@@ -71,8 +71,7 @@ class TileLu {
     const View<T> result = View<T>{out, n_, 1}.transposed(transpose);
     for_panels<T>(n_, [&](Index left, Index width) {
       const Index vectors = vectors_for<T>(width);
-      set_to_identity<T>(panel_, left, 0);
-      set_to_identity(panel_.from(left, 0), n_ - left, width);
+      set_to_identity<T>(panel_, n_, left, width);
       solve_lower(factors().from(left, left), true, n_ - left, panel_.from(left, 0), vectors);
       solve_upper<const T, V>(factors(), n_, panel_, vectors);
       unpack<T>(panel_, n_, width, &result(0, left), n_, transpose);

@@ -99,24 +99,24 @@ Index factorise(const CholeskyProblem<T>& p, Index begin, Index end) {
   return failure;
 }
 
-// Y = inv(L), then Y' Y. Of both, a panel's lower part needs only what is right of it.
+// Y' Y, where Y solves Y L = I, as in the lanes.
 template <class T>
 Index invert(const CholeskyProblem<T>& p, Index begin, Index end) {
   const Index n = p.n;
-  const RowReader<T> read_lower(n, !p.lower, true);
+  const RowReader<T> read_upper(n, p.lower, true);
   const Scratch<T> x(n, kTileColumns), storage(n, padded(vectors_for<T>(n)));
   const View<T> y_transposed = storage.scalars();
   const Index ld = y_transposed.down;
   Index failure = kNoFailure;
   for (Index member = begin; member < end; ++member) {
-    const View<const T> l = read_lower(p.a + member * n * n);
+    const View<const T> u = read_upper(p.a + member * n * n);
     const View<T> out{p.out + member * n * n, n, 1};
     for (Index i = 0; i < n; ++i)
-      if (l(i, i) == 0) failure = least(failure, member);
+      if (u(i, i) == 0) failure = least(failure, member);
     for_panels<T>(n, [&](Index left, Index width) {
-      set_to_identity<T>(x, n - left, width);
-      solve_lower<const T, Vec<T>>(l.from(left, left), false, n - left, x, vectors_for<T>(width));
-      unpack<T>(x, n - left, width, &y_transposed(left, left), ld, true);
+      set_to_identity<T>(x, left + width, left, width);
+      solve_upper<const T, Vec<T>>(u, left + width, x, vectors_for<T>(width));
+      unpack<T>(x, left + width, width, &y_transposed(0, left), ld, false);
     });
     for_panels<T>(n, [&](Index left, Index width) {
       const T* corner = &y_transposed(left, left);

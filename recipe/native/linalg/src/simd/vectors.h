@@ -64,11 +64,15 @@ struct View {
 template <class T>
 class Scratch : public View<Vec<T>> {
  public:
-  Scratch(Index rows, Index row_length)
-      : View<Vec<T>>{static_cast<Vec<T>*>(operator new(rows * row_length * sizeof(Vec<T>), kLine)),
-                     row_length, 1} {}
+  Scratch(Index rows, Index row_length) : View<Vec<T>>{nearby_, row_length, 1} {
+    if (rows * row_length > kNearby) {
+      this->data = static_cast<Vec<T>*>(operator new(rows * row_length * sizeof(Vec<T>), kLine));
+    }
+  }
   Scratch(const Scratch&) = delete;
-  ~Scratch() { operator delete(this->data, kLine); }
+  ~Scratch() {
+    if (this->data != nearby_) operator delete(this->data, kLine);
+  }
 
   INLINE View<T> scalars() const {
     return {reinterpret_cast<T*>(this->data), this->down * kWidth<T>, 1};
@@ -76,6 +80,9 @@ class Scratch : public View<Vec<T>> {
 
  private:
   static constexpr std::align_val_t kLine{64};
+  // Allocating would cost a single small matrix more than its arithmetic.
+  static constexpr Index kNearby = 64;
+  Vec<T> nearby_[kNearby];
 };
 
 // The size of the next block. The last two share what is left, as a thin tile is slow.
