@@ -89,6 +89,8 @@ outputs:
               then: ${{ openmp }}
         - if: blas_impl == "mkl" and not (win and build_platform == "linux-64")
           then: [mkl, mkl-devel]
+        - if: win
+          then: ucrt
       run:
         - if: win
           then: ucrt
@@ -291,7 +293,9 @@ outputs:
         - ${{ pin_subpackage("libmxnet", exact=True) }}
         - python >=${{ python_min }}
         - numpy >=1.26,<3
-        - python-graphviz >=0.8.1
+        # Only plot_network needs it, and not every mirror has Graphviz for the other platforms.
+        - if: linux and x86_64
+          then: python-graphviz >=0.8.1
         - requests >=2.20,<3
         # GluonTS and GluonCV import distutils, which only setuptools still provides.
         - setuptools
@@ -331,7 +335,7 @@ outputs:
         files:
           source: [tests/]
         requirements:
-          run: [python 3.14.*, numpy 2.*, pip, pytest]
+          run: ["python >=3.13,<3.15", numpy 2.*, pip, pytest]
           build:
             - if: cuda
               then: cuda-driver-dev_linux-64 12.*

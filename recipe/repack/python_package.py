@@ -14,7 +14,12 @@ from repack.errors import RepackError
 
 PACKAGES = ("dmlc_tracker", "mxnet")
 # setuptools supplies distutils, which GluonTS and GluonCV import and Python 3.12 dropped.
-REQUIREMENTS = ("numpy>=1.26", "requests>=2.20", "graphviz>=0.8.1", "setuptools")
+REQUIREMENTS = (
+    "numpy>=1.26",
+    "requests>=2.20",
+    "graphviz>=0.8.1; sys_platform == 'linux' and platform_machine == 'x86_64'",
+    "setuptools",
+)
 NATIVE_FOLDERS = ("mxnet/include", "mxnet/src")
 NOT_SHIPPED = shutil.ignore_patterns("*.so", "*.so.*", "*.dylib", "*.dll", "*.lib", "__pycache__")
 WHEEL = "Wheel-Version: 1.0\nGenerator: mxnet-feedstock\nRoot-Is-Purelib: true\nTag: py3-none-any\n"

@@ -51,9 +51,12 @@ def solve(
 def create(
     prefix: Path, specs: Sequence[str], channel: Path | None = None, platform: str | None = None
 ) -> None:
-    records = solve(specs, channel, platform)
     target = rattler.Platform(platform or native_platform())
-    asyncio.run(rattler.install(records, prefix, platform=target, show_progress=False))
+    try:
+        records = solve(specs, channel, platform)
+        asyncio.run(rattler.install(records, prefix, platform=target, show_progress=False))
+    except Exception as error:  # py-rattler's errors have no narrower common class.
+        raise OSError(f"cannot make the environment {prefix}: {error}") from None
 
 
 def exit_now() -> NoReturn:
