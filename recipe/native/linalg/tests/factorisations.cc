@@ -87,6 +87,23 @@ void check_determinant(Index batch, Index n, bool transpose) {
   }
 }
 
+// The BLAS method, which only very large matrices reach, must store factors as the kernels do.
+template <class T>
+void check_factors_interchange(Index batch, Index n, bool transpose) {
+  describe("LU factors of the BLAS", sizeof(T), {batch, n, transpose});
+  auto a = Batch<T>::of(batch, n, n, [&] { return conditioned_matrix(n, 10, false); });
+  Batch<T> lu{batch, n, n}, ours{batch, n, n}, theirs{batch, n, n};
+  std::vector<int> pivots(batch * n);
+  blas::run(LuProblem<T>{n, a.data(), lu.data(), false, nullptr, pivots.data()}, 0, batch);
+  CHECK(!inverse_from_lu<T>(batch, n, lu.data(), pivots.data(), transpose, ours.data()));
+  LuProblem<T> problem{n, lu.data(), theirs.data(), false, pivots.data()};
+  problem.transpose_out = transpose;
+  CHECK(blas::run(problem, 0, batch) == kNoFailure);
+  for (Index i = 0; i < batch; ++i)
+    for (const Matrix& x : {ours[i], theirs[i]})
+      CHECK(norm(a[i] * transposed(x, transpose) - identity(n)) <= 40 * n * kEpsilon<T>);
+}
+
 // Spoils members with NaN and with a zero row and column; the rest must not change by one bit.
 template <class T, class Routine>
 void check_bad_members(const char* name, Index batch, Index n, Routine routine) {
@@ -155,6 +172,7 @@ void check_all() {
                          [&](T* a, T* x) { return inverse(batch, n, a, x); });
   }
   for (const Index n : {1, 5, 20}) check_orthogonal<T>(70, n);
+  for (const Index n : {6, 19}) check_factors_interchange<T>(2, n, n % 2);
 
   describe("slogdet beyond the type's range", sizeof(T), {});
   auto huge = Batch<T>::of(1, 40, 40, [] { return 1e30 * identity(40); });

@@ -59,7 +59,7 @@ void check_all() {
     if (n < 50) check_singular_member<T>(batch, n);
     ++flags;
   }
-  for (flags = 0; flags < 8; ++flags) check_routine<T>(flags % 3, 1, 50, 99, flags, 1);
+  for (flags = 0; flags < 8; ++flags) check_routine<T>(flags % 3, 2, 50, 99, flags, 1);
 }
 
 }  // namespace
