@@ -45,7 +45,7 @@ class Case:
 
 
 def _dense(rng: np.random.Generator, batch: int, n: int) -> Array:
-    return rng.uniform(-1, 1, (batch, n, n)) / n**0.5
+    return rng.uniform(-(n**-0.5), n**-0.5, (batch, n, n))
 
 
 def _column(rng: np.random.Generator, batch: int, n: int) -> Array:
