@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from linalg_cases import (
     BATCHED,
-    BATCHED_NUMPY,
+    DIFFERENTIABLE,
     assert_close,
     named,
     needs_our_operators,
@@ -36,18 +36,21 @@ class Block(mx.gluon.HybridBlock):
 
 
 @pytest.mark.parametrize("mode", HYBRID_MODES, ids=["dynamic", "static"])
-@over(BATCHED + BATCHED_NUMPY)
+@over(DIFFERENTIABLE)
 def test_hybridized_blocks(case, mode):
     arrays = case.make((19,), 5, 5)
     with mx.np_shape(case.is_numpy), mx.util.np_array(case.is_numpy):
         block = Block(case, **mode)
         case.check(block(*case.to_mxnet(arrays)), arrays)
-        requests = ["add"] * len(arrays)
-        expected = case.gradients(arrays, requests, initial=10)
-        for _ in range(2):
-            got = case.gradients(arrays, requests, initial=10, run=block)
-            for actual, wanted in zip(got, expected, strict=True):
-                assert_close(actual, wanted)
+        for requests in (["add"] * 3, ["write", "null", "null"], ["null", "add", "write"]):
+            requests = requests[: len(arrays)]
+            if requests == ["null"]:
+                continue
+            expected = case.gradients(arrays, requests, initial=10)
+            for _ in range(2):
+                got = case.gradients(arrays, requests, initial=10, run=block)
+                for actual, wanted in zip(got, expected, strict=True):
+                    assert_close(actual, wanted)
 
 
 @over(BATCHED)

@@ -112,8 +112,9 @@ def test_only_failed_members_of_out_become_nan(case):
 
 @needs_our_operators
 def test_failures_of_operators_with_stock_arithmetic_last_too():
-    result = mx.np.linalg.tensorinv(mx.np.zeros((3, 3)), ind=1)
+    # The second matrix has complex eigenvalues, which MXNet refuses.
+    result = mx.np.linalg.eigvals(mx.np.array([[[1, 0], [0, 1]], [[0, -1], [1, 0]]]))
     for read in READS.values():
-        with pytest.raises(mx.MXNetError):
+        with pytest.raises(mx.MXNetError, match=r"Complex.*batch index 1"):
             read(result)
     assert_engine_works()

@@ -1,7 +1,8 @@
 #include "call/stock.h"
 
 #include <algorithm>
-#include <exception>
+#include <stdexcept>
+#include <string>
 
 namespace mxnet_linalg {
 namespace {
@@ -57,14 +58,18 @@ void run_stock(Call& call, StockTrait trait, const std::function<void(const Call
 
   try {
     stock(plain);
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
     const auto member =
         trait == StockTrait::kFactorises ? first_failing_member(plain, stock) : std::nullopt;
     for (const Output& output : call.out) {
       if (output.wanted()) fill_with_nan(output);
     }
-    if (member) throw FailedMember{*member, "could not be factorised"};
-    throw;
+    if (!member) throw;
+    // The engine's stack trace, if any, follows the first line.
+    std::string message = error.what();
+    message.insert(std::min(message.find('\n'), message.size()),
+                   " (at batch index " + std::to_string(*member) + ")");
+    throw std::runtime_error(message);
   }
 
   for (size_t i = 0; i < call.out.size(); ++i) {
