@@ -6,7 +6,8 @@ option(BATCHED_LINALG_TESTS "Build the tests, and everything under the sanitizer
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-Wall -Wextra -Werror)
+# GCC's notes on old calling conventions concern functions of xsimd's that are always inlined.
+add_compile_options(-Wall -Wextra -Werror -Wno-psabi)
 
 find_package(mxnet-blas CONFIG REQUIRED)
 find_package(OpenMP REQUIRED)

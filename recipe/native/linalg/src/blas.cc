@@ -34,13 +34,6 @@ void mirror(T* a, Index n, bool from_lower) {
   });
 }
 
-// A A' or A' A, which syrk does in half the time and with an exactly symmetric result.
-template <class T>
-bool is_symmetric(const Product<T>& p) {
-  return p.a.data == p.b.data && p.a.ld == p.b.ld && p.a.stride == p.b.stride && p.m == p.n &&
-         p.transpose_a != p.transpose_b && p.beta == 0 && p.c.ld == p.n;
-}
-
 }  // namespace
 
 template <class T>
@@ -50,7 +43,7 @@ Index run(const Product<T>& p, Index begin, Index end) {
   for (Index member = begin; member < end; ++member) {
     const T* a = p.a.data + member * p.a.stride;
     T* c = p.c.data + member * p.c.stride;
-    if (is_symmetric(p)) {
+    if (p.is_symmetric() && p.beta == 0 && ldc == n) {
       Bridge<T>::syrk(MXBLAS_ROW_MAJOR, MXBLAS_LOWER, transposition(p.transpose_a), n, k, p.alpha,
                       a, lda, 0, c, ldc);
       mirror(c, n, true);

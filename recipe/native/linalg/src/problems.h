@@ -19,6 +19,12 @@ struct Product {
   bool transpose_b;
   T beta;
   Strided<T> c;
+
+  // Whether it is A A' or A' A.
+  bool is_symmetric() const {
+    return a.data == b.data && a.ld == b.ld && a.stride == b.stride && m == n &&
+           transpose_a != transpose_b;
+  }
 };
 
 // trsm if `solve`, otherwise trmm.

@@ -24,6 +24,8 @@ struct Setting {
     if (order > 32) return batch >= width * available_threads();
     return order <= 8 || 2 * batch > width;
   }
+  // Only there are the tiles known to keep up with the BLAS on large products and solves.
+  bool is_avx2() const { return vector_bytes == 32; }
   // Only the BLAS can put several threads on one matrix.
   bool leaves_threads_idle() const { return 2 * batch <= available_threads(); }
 };
@@ -72,9 +74,12 @@ Method choose(const Product<T>& p, const Setting& s) {
   const Index order = std::max({p.m, p.n, p.k});
   if (p.n < s.width) return s.suits_lanes(elements(p), order) ? Method::kLanes : Method::kBlas;
   if (order <= 4) return Method::kLanes;
-  // The tiles read A where it lies, which is quick for longest along rows of floats under AVX2.
-  const bool at_their_best = !p.transpose_a && s.vector_bytes == 32 && sizeof(T) == 4;
-  const double side = s.leaves_threads_idle() ? 64 : at_their_best ? 512 : 256;
+  // The BLAS computes only half of it.
+  if (p.is_symmetric() && p.beta == 0 && std::min(p.n, p.k) > 128) return Method::kBlas;
+  // The tiles read A where it lies, which stays quick for longest along rows of floats.
+  double side = !p.transpose_a && sizeof(T) == 4 ? 512 : 256;
+  if (!s.is_avx2()) side = 96;
+  if (s.leaves_threads_idle()) side = 64;
   return multiplications(p) <= side * side * side ? Method::kTiles : Method::kBlas;
 }
 
@@ -85,7 +90,7 @@ Method choose(const TriangularProblem<T>& p, const Setting& s) {
   const bool long_rows = !p.how.rightside && columns >= 64;
   if (!long_rows && s.suits_lanes(elements(p), order)) return Method::kLanes;
   if (s.leaves_threads_idle() && order * columns >= 64 * 64) return Method::kBlas;
-  return order <= 384 ? Method::kTiles : Method::kBlas;
+  return order <= (s.is_avx2() ? 384 : 128) ? Method::kTiles : Method::kBlas;
 }
 
 // The factorisations. LAPACK's threads make up for its slower code only on large matrices.

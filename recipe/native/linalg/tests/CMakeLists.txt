@@ -10,7 +10,7 @@ add_executable(test-native)
 target_link_libraries(test-native PRIVATE cases reference batched_linalg)
 
 # Every emulated vector is an array on the stack, so only the heap is checked here.
-add_kernels(emulated emulated<512> -DXSIMD_WITH_EMULATED=1 -Wno-psabi
+add_kernels(emulated emulated<512> -DXSIMD_WITH_EMULATED=1
   -fno-sanitize=undefined --param=asan-stack=0 -fno-sanitize-address-use-after-scope)
 add_executable(test-emulated emulated.cc)
 target_link_libraries(test-emulated PRIVATE cases reference kernels-emulated batched_linalg)

@@ -66,6 +66,8 @@ void check_all() {
   }
   for (flags = 0; flags < 16; ++flags) {
     check_gemm<T>(2, 9, 21, 1100, flags);
+    check_gemm<T>(2, 21, 1, 37, flags);
+    check_gemm<T>(2, 1, 35, 32, flags);
     check_gemm<T>(3, 5, 4, 0, flags);
     check_gemm<T>(0, 5, 4, 3, flags);
   }

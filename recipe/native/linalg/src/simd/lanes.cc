@@ -96,8 +96,7 @@ Index multiply(const Product<T>& p, Size m, Size n, Size k, Index begin, Index e
   Operand<T, Size> a(p.transpose_a ? k : m, p.transpose_a ? m : k, p.a.ld, p.a.stride);
   Operand<T, Size> b(p.transpose_b ? n : k, p.transpose_b ? k : n, p.b.ld, p.b.stride);
   Operand<T, Size> c(m, n, p.c.ld, p.c.stride);
-  const bool same = p.a.data == p.b.data && p.a.ld == p.b.ld && p.a.stride == p.b.stride &&
-                    m == n && p.transpose_a != p.transpose_b;
+  const bool same = p.is_symmetric();
   const auto left = a.view().transposed(p.transpose_a);
   const auto right = (same ? a : b).view().transposed(p.transpose_b);
   const T alpha = p.alpha, beta = p.beta;

@@ -88,8 +88,52 @@ __attribute__((noinline)) void multiply_columns(const Product<T> p, Index begin,
   }
 }
 
+// One contiguous row times B', as dot products: only their partial sums are transposed, not B.
+template <class T>
+void multiply_row(const Product<T> p, Index member) {
+  using V = Vec<T>;
+  constexpr Index w = kWidth<T>;
+  const T* a = p.a.data + member * p.a.stride;
+  T* c = p.c.data + member * p.c.stride;
+  // The last vector of a row overlaps its neighbour; these of its lanes are new.
+  const auto fresh = lane_numbers<T>() >= V(T(w - p.k % w));
+  for (Index next = 0; next < p.n; next += w) {
+    const Index left = least(next, p.n - w);
+    const T* b = p.b.data + member * p.b.stride + left * p.b.ld;
+    V sum[w], partial[w];
+    UNROLL for (Index r = 0; r < w; ++r) sum[r] = V(0);
+    for (Index k = 0; k + w <= p.k; k += w) {
+      const V x = V::load_unaligned(a + k);
+      UNROLL for (Index r = 0; r < w; ++r) sum[r] =
+          xsimd::fma(x, V::load_unaligned(b + r * p.b.ld + k), sum[r]);
+    }
+    if (p.k % w != 0) {
+      const V x = V::load_unaligned(a + p.k - w);
+      UNROLL for (Index r = 0; r < w; ++r) {
+        const V last = V::load_unaligned(b + r * p.b.ld + p.k - w);
+        sum[r] = xsimd::select(fresh, xsimd::fma(x, last, sum[r]), sum[r]);
+      }
+    }
+    UNROLL for (Index r = 0; r < w; ++r) partial[r] = sum[r];
+    V columns[w], total(0);
+    to_lanes(reinterpret_cast<const T*>(partial), Runs<T>(w, w), Fixed<w>(), columns);
+    UNROLL for (Index r = 0; r < w; ++r) total += columns[r];
+    total *= p.alpha;
+    if (p.beta != 0) {
+      const V old = V::load_unaligned(c + left);
+      const auto done = lane_numbers<T>() < V(T(next - left));
+      total = xsimd::select(done, old, xsimd::fma(old, V(p.beta), total));
+    }
+    total.store_unaligned(c + left);
+  }
+}
+
 template <class T>
 Index product(const Product<T>& p, Index begin, Index end) {
+  if (p.m == 1 && p.transpose_b && (!p.transpose_a || p.a.ld == 1) && p.k >= 2 * kWidth<T>) {
+    for (Index member = begin; member < end; ++member) multiply_row(p, member);
+    return kNoFailure;
+  }
   // B is used where it lies if its rows are contiguous, and it is small or hardly reused.
   const bool packed = p.transpose_b || (p.k * p.b.ld * sizeof(T) > 16384 && p.m > 8);
   const Scratch<T> panel(packed ? least(p.k, kDepth<T>) : 0, kTileColumns);
