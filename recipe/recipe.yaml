@@ -60,7 +60,7 @@ outputs:
         binary_relocation: ${{ not (osx and build_platform == "linux-64") }}
         missing_dso_allowlist:
           - if: win and build_platform == "linux-64"
-            then: mkl_rt.*.dll
+            then: [KERNEL32.dll, mkl_rt.*.dll]
       script:
         content: ${{ repack }} blas --blas ${{ blas_impl }}
         # Builders hide the environment; `secrets` passes a variable on without recording it.
@@ -200,7 +200,7 @@ outputs:
           - if: cuda
             then: libcuda.so.1
           - if: win and build_platform == "linux-64"
-            then: mxnet-blas.dll
+            then: [KERNEL32.dll, USER32.dll, VCOMP140.DLL, mxnet-blas.dll]
       prefix_detection:
         ignore: true
       script:

@@ -28,21 +28,29 @@ def verify(
         return f"{_NOT_TESTED}: needs {emulator} (apt-get install {debian})"
 
     prefix = channel.parent / variant.name
-    # The recipe's first test is the one on the newest Python.
-    specs = [f"mxnet =={package.version} {package.build_string}"]
-    specs += package.recipe["tests"][0]["requirements"]["run"]
-    environments.create(prefix, specs, channel, variant.platform)
-    tests = shutil.copytree(root / "tests" / "package", prefix / "tests")
-
+    tests = root / "tests" / "package"
     if not emulator:
         process.say(f"  inspecting {variant.name}")
-        inspector = tools.ensure("inspect")
-        env = tools.environ(inspector, MXNET_TEST_PREFIX=str(prefix), MXNET_TEST_WHEEL=str(wheel))
-        command = [tools.python(inspector), tests / "run.py", "--inspect"]
-        process.logged(command, log, env, cwd=prefix)
+        # Only the libraries: installing macOS's Python needs Apple's codesign.
+        specs = package.specs(package.recipe["requirements"]["run"])
+        libraries = [spec for spec in specs if spec.startswith("libmxnet")]
+        environments.create(prefix, libraries, channel, variant.platform)
+        env = tools.environ(
+            tools.ensure("inspect"),
+            MXNET_TEST_PREFIX=str(prefix),
+            MXNET_TEST_VARIANT=variant.name,
+            MXNET_TEST_WHEEL=str(wheel),
+            PYTHONDONTWRITEBYTECODE="1",
+        )
+        process.logged(["pytest", "-c", tests / "pytest.ini", tests / "macos"], log, env)
         return "inspected, not run"
 
     process.say(f"  testing {variant.name} under {emulator}")
+    # The recipe's first test is the one on the newest Python.
+    requirements = package.recipe["tests"][0]["requirements"]["run"]
+    exact = f"mxnet =={package.version} {package.build_string}"
+    environments.create(prefix, [exact, *requirements], channel, variant.platform)
+    shutil.copytree(tests, prefix / "tests")
     (_under_wine if emulator == "wine" else _under_qemu)(prefix, log)
     return f"emulated ({emulator})"
 
@@ -79,7 +87,8 @@ def _under_wine(prefix: Path, log: Path) -> None:
     )
     try:
         process.logged(["wine", "winecfg", "-v", "win10"], log, env)
-        command = ["wine", "python.exe", "tests/run.py"]
+        # Under Wine, Python cannot start with a file as its output.
+        command = ["bash", "-o", "pipefail", "-c", "wine python.exe tests/run.py 2>&1 | cat"]
         process.logged(command, log, env, cwd=prefix)
     finally:
         subprocess.run(["wineserver", "--kill"], env=env)

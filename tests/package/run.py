@@ -1,7 +1,7 @@
-"""Test the installed `mxnet`: `python run.py [--consumer | --inspect] [PYTEST OPTIONS]`.
+"""Test the installed `mxnet`: `python run.py [--consumer] [PYTEST OPTIONS]`.
 
 By default, runs `pip check` and the tests beside this file. `--consumer` builds and runs a C
-program instead. `--inspect` reads the macOS environment at MXNET_TEST_PREFIX without running it.
+program instead.
 """
 
 import argparse
@@ -39,16 +39,13 @@ def provide_driver(scratch):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--consumer", action="store_true")
-    parser.add_argument("--inspect", action="store_true")
     args, options = parser.parse_known_args()
-    prefix = Path(os.environ["MXNET_TEST_PREFIX"] if args.inspect else sys.prefix)
+    prefix = Path(sys.prefix)
     variant = os.environ["MXNET_TEST_VARIANT"] = installed_variant(prefix)
     with tempfile.TemporaryDirectory() as scratch:
         if variant.startswith("cuda"):
             provide_driver(Path(scratch))
-        if args.inspect:
-            commands = [[*PYTEST, "--noconftest", HERE / "macos", *options]]
-        elif args.consumer:
+        if args.consumer:
             search = f"-DCMAKE_PREFIX_PATH={prefix / 'Library' if os.name == 'nt' else prefix}"
             commands = [
                 ["cmake", "-G", "Ninja", "-S", HERE / "consumer", "-B", scratch, search],
