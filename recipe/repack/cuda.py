@@ -3,8 +3,7 @@
 import struct
 from pathlib import Path
 
-from elftools.elf.elffile import ELFFile
-
+from . import elf
 from .errors import RepackError
 
 FATBIN_MAGIC = 0xBA55ED50
@@ -17,7 +16,7 @@ def architectures(path: Path) -> tuple[list[int], list[int]]:
     """Return the compute capabilities (86 for 8.6) that have machine code, and those with PTX."""
     found: set[tuple[int, int]] = set()
     with path.open("rb") as stream:
-        section = ELFFile(stream).get_section_by_name(".nv_fatbin")
+        section = elf.parse(stream).get_section_by_name(".nv_fatbin")
         if section is None:
             raise RepackError(f"{path.name} holds no GPU code, but its row is a CUDA row")
         position = section["sh_offset"]

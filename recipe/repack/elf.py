@@ -5,6 +5,7 @@ import struct
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
@@ -40,16 +41,20 @@ GLOBAL_FUNCTION = 0x12
 POINTER_SIZE = 8
 
 
+def parse(stream: BinaryIO) -> Any:
+    try:
+        return ELFFile(stream)  # type: ignore[no-untyped-call, unused-ignore]
+    except ELFError as error:
+        raise RepackError(f"{Path(stream.name).name} is not a readable ELF file: {error}") from None
+
+
 class Engine:
     """The dynamic tables of an engine. They are read in bulk, as they hold some 100,000 entries."""
 
     def __init__(self, path: Path) -> None:
         with path.open("rb") as stream:
-            try:
-                elf = ELFFile(stream)
-                sections = {section.name: section for section in elf.iter_sections()}
-            except ELFError as error:
-                raise RepackError(f"{path.name} is not a readable ELF file: {error}") from None
+            elf = parse(stream)
+            sections = {section.name: section for section in elf.iter_sections()}
             self.offsets = {name: section["sh_offset"] for name, section in sections.items()}
             strings = sections[".dynstr"].data()
             symbols = list(SYMBOL.iter_unpack(sections[".dynsym"].data()))
