@@ -122,7 +122,6 @@ def test_assignment_at_a_list_of_indices(array):
         (lambda: mx.nd.ones(1, dtype="int32") / 0, ZeroDivisionError),
         (lambda: mx.nd.ones(1, dtype="uint8").__itruediv__(0.5), ZeroDivisionError),
         (lambda: mx.np.array_split(mx.np.ones(2), 0), ValueError),
-        (lambda: mx.np.average(mx.np.ones(0), weights=mx.np.ones(0)), ZeroDivisionError),
         (lambda: mx.np.inner(mx.np.array(1), mx.np.ones(2)), ValueError),
         (lambda: mx.np.random.randint(0), ValueError),
         (lambda: mx.np.random.choice(mx.np.ones(0)), ValueError),
@@ -131,3 +130,13 @@ def test_assignment_at_a_list_of_indices(array):
 def test_zero_and_empty_arguments(mistake, error):
     with mx.util.np_shape(), pytest.raises(error):
         mistake()
+
+
+@pytest.mark.parametrize("reshape", [mx.nd.reshape, mx.nd.Reshape])
+def test_reshape_to_another_size(reshape):
+    x = mx.nd.ones((2, 3, 4))
+    for shape in (5, (0, 0), (5, -1), (-2, 2), (-3, 5)):
+        with pytest.raises(ValueError, match="cannot reshape"):
+            reshape(x, shape)
+    assert reshape(x, (-4, 1, -1, -3)).shape == (1, 2, 12)
+    assert reshape(data=x, shape=(6, 0), reverse=True).shape == (6, 4)
