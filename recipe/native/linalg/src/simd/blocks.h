@@ -21,8 +21,8 @@ INLINE void accumulate(V (&sum)[R][C], View<E> a, View<V> b, Index depth) {
     UNROLL for (Index j = 0; j < C; ++j) row[j] = b(k, j);
     FOR_TILE(i, R, j, C) {
       const V factor(a(i, k));
-      sum[i][j] =
-          Subtract ? xsimd::fnma(factor, row[j], sum[i][j]) : xsimd::fma(factor, row[j], sum[i][j]);
+      sum[i][j] = Subtract ? minus_product(factor, row[j], sum[i][j])
+                           : xsimd::fma(factor, row[j], sum[i][j]);
     }
   }
 }
@@ -52,7 +52,7 @@ inline void solve_rows(View<E> l, bool unit_diagonal, View<V> x, Index top, Size
     FOR_TILE(i, R, j, C) sum[i][j] = tile(i, j);
     accumulate<true>(sum, l.from(top, 0), x.from(0, left), top);
     UNROLL for (Index i = 0; i < R; ++i) {
-      FOR_TILE(k, i, j, C) sum[i][j] = xsimd::fnma(V(corner(i, k)), sum[k][j], sum[i][j]);
+      FOR_TILE(k, i, j, C) sum[i][j] = minus_product(V(corner(i, k)), sum[k][j], sum[i][j]);
       UNROLL for (Index j = 0; j < C; ++j) sum[i][j] *= reciprocal[i];
     }
     FOR_TILE(i, R, j, C) tile(i, j) = sum[i][j];

@@ -18,7 +18,7 @@ inline Mask<T> factorise_cholesky(View<Vec<T>> l, Size n) {
     Vec<T> sum[R][R];
     FOR_TILE(i, R, j, i + 1) sum[i][j] = corner(i, j);
     for (Index k = 0; k < top; ++k) {
-      FOR_TILE(i, R, j, i + 1) sum[i][j] = xsimd::fnma(rows(i, k), rows(j, k), sum[i][j]);
+      FOR_TILE(i, R, j, i + 1) sum[i][j] = minus_product(rows(i, k), rows(j, k), sum[i][j]);
     }
     UNROLL for (Index k = 0; k < R; ++k) {
       failed = failed | (sum[k][k] <= Vec<T>(0));
@@ -27,7 +27,7 @@ inline Mask<T> factorise_cholesky(View<Vec<T>> l, Size n) {
       UNROLL for (Index i = k + 1; i < R; ++i) {
         corner(i, k) = sum[i][k] /= root;
         UNROLL for (Index j = k + 1; j <= i; ++j) {
-          sum[i][j] = xsimd::fnma(sum[i][k], sum[j][k], sum[i][j]);
+          sum[i][j] = minus_product(sum[i][k], sum[j][k], sum[i][j]);
         }
       }
     }
@@ -96,7 +96,7 @@ inline void factorise_lu(View<Vec<T>> a, Size n, Vec<T>* pivots) {
         // A true division makes a repeated row cancel exactly, so that it is found singular.
         const Vec<T> factor = a(i, k) /= divisor;
         UNROLL for (Index j = c + 1; j < R; ++j) {
-          a(i, top + j) = xsimd::fnma(factor, a(k, top + j), a(i, top + j));
+          a(i, top + j) = minus_product(factor, a(k, top + j), a(i, top + j));
         }
       }
     }

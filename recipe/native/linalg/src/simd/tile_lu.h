@@ -141,7 +141,7 @@ class TileLu {
         const auto below = row > V(T(k));
         const V factor = xsimd::select(below, chunk[k] / u[k], V(0));
         chunk[k] = xsimd::select(below, factor, chunk[k]);
-        for (Index j = k + 1; j < width; ++j) chunk[j] = xsimd::fnma(factor, V(u[j]), chunk[j]);
+        for (Index j = k + 1; j < width; ++j) chunk[j] = minus_product(factor, V(u[j]), chunk[j]);
       }
     }
     for (Index q = 0; q < chunks; ++q) from_lanes(&t(q, 0), width, &corner(q * w, 0), rows);

@@ -68,7 +68,7 @@ bool factorise_corner(const Scratch<T>& x, Index left, Index width) {
       for (Index i = k + 1; i < top + height; ++i) {
         const V factor(u(left + k, i));
         for (Index j = skipped; j < vectors; ++j)
-          x(left + i, j) = xsimd::fnma(factor, x(left + k, j), x(left + i, j));
+          x(left + i, j) = minus_product(factor, x(left + k, j), x(left + i, j));
       }
       u(left + k, k) = root.get(0);
     }

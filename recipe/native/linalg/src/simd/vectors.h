@@ -46,6 +46,16 @@ INLINE Vec<T> lane_numbers() {
   return Vec<T>::load_unaligned(numbers);
 }
 
+// c - a b, always rounded in the same way: LU counts on that to cancel equal rows exactly.
+template <class V>
+INLINE V minus_product(V a, V b, V c) {
+#ifdef __aarch64__
+  return xsimd::fma(-a, b, c);  // xsimd's fnma leaves fusing to the compiler here.
+#else
+  return xsimd::fnma(a, b, c);
+#endif
+}
+
 // A matrix with any strides, so that one kernel serves every side, triangle and transposition.
 template <class E>
 struct View {
