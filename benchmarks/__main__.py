@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import shutil
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -98,7 +99,11 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    # As with Ctrl-C, unwind and end the contenders: stopped, they would never notice our exit.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         main()
     except BenchmarkError as error:
         sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("interrupted")
