@@ -44,7 +44,8 @@ template <Index R, class E, class V, class Size>
 inline void solve_rows(View<E> l, bool unit_diagonal, View<V> x, Index top, Size columns) {
   const View<E> corner = l.from(top, top);
   V reciprocal[R];
-  UNROLL for (Index i = 0; i < R; ++i) reciprocal[i] = unit_diagonal ? V(1) : V(1 / corner(i, i));
+  UNROLL for (Index i = 0; i < R; ++i) reciprocal[i] =
+      unit_diagonal ? V(1) : V(quotient(E(1), corner(i, i)));
   for_blocks<kTileColumns>(columns, [&](Index left, auto width) INLINE_LAMBDA {
     constexpr Index C = width;
     const View<V> tile = x.from(top, left);

@@ -22,10 +22,10 @@ inline Mask<T> factorise_cholesky(View<Vec<T>> l, Size n) {
     }
     UNROLL for (Index k = 0; k < R; ++k) {
       failed = failed | (sum[k][k] <= Vec<T>(0));
-      const Vec<T> root = xsimd::sqrt(sum[k][k]);
+      const Vec<T> root = square_root(sum[k][k]);
       corner(k, k) = root;
       UNROLL for (Index i = k + 1; i < R; ++i) {
-        corner(i, k) = sum[i][k] /= root;
+        corner(i, k) = sum[i][k] = quotient(sum[i][k], root);
         UNROLL for (Index j = k + 1; j <= i; ++j) {
           sum[i][j] = minus_product(sum[i][k], sum[j][k], sum[i][j]);
         }
@@ -94,7 +94,7 @@ inline void factorise_lu(View<Vec<T>> a, Size n, Vec<T>* pivots) {
       const Vec<T> divisor = xsimd::select(a(k, k) == Vec<T>(0), Vec<T>(1), a(k, k));
       for (Index i = k + 1; i < n; ++i) {
         // A true division makes a repeated row cancel exactly, so that it is found singular.
-        const Vec<T> factor = a(i, k) /= divisor;
+        const Vec<T> factor = a(i, k) = quotient(a(i, k), divisor);
         UNROLL for (Index j = c + 1; j < R; ++j) {
           a(i, top + j) = minus_product(factor, a(k, top + j), a(i, top + j));
         }

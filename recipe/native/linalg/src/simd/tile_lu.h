@@ -139,7 +139,7 @@ class TileLu {
       for (Index q = k / w; q < chunks; ++q, row += T(w)) {
         V* chunk = &t(q, 0);
         const auto below = row > V(T(k));
-        const V factor = xsimd::select(below, chunk[k] / u[k], V(0));
+        const V factor = xsimd::select(below, quotient(chunk[k], V(u[k])), V(0));
         chunk[k] = xsimd::select(below, factor, chunk[k]);
         for (Index j = k + 1; j < width; ++j) chunk[j] = minus_product(factor, V(u[j]), chunk[j]);
       }

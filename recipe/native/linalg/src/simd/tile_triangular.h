@@ -63,8 +63,8 @@ bool factorise_corner(const Scratch<T>& x, Index left, Index width) {
     for (Index k = top; k < top + height; ++k) {
       const T pivot = u(left + k, k);
       positive &= !(pivot <= 0);
-      const V root = xsimd::sqrt(V(pivot));
-      for (Index j = skipped; j < vectors; ++j) x(left + k, j) /= root;
+      const V root = square_root(V(pivot));
+      for (Index j = skipped; j < vectors; ++j) x(left + k, j) = quotient(x(left + k, j), root);
       for (Index i = k + 1; i < top + height; ++i) {
         const V factor(u(left + k, i));
         for (Index j = skipped; j < vectors; ++j)

@@ -56,6 +56,21 @@ INLINE V minus_product(V a, V b, V c) {
 #endif
 }
 
+template <class V>
+INLINE V quotient(V a, V b) {
+  return a / b;
+}
+template <class V>
+INLINE V square_root(V a) {
+  return xsimd::sqrt(a);
+}
+#ifdef __aarch64__
+using NeonFloats = xsimd::batch<float, xsimd::neon64>;
+// For these, xsimd refines 32-bit Arm's estimates, which are not correctly rounded.
+INLINE NeonFloats quotient(NeonFloats a, NeonFloats b) { return vdivq_f32(a, b); }
+INLINE NeonFloats square_root(NeonFloats a) { return vsqrtq_f32(a); }
+#endif
+
 // A matrix with any strides, so that one kernel serves every side, triangle and transposition.
 template <class E>
 struct View {
