@@ -170,10 +170,11 @@ outputs:
         - ninja
         - pip
         - python >=3.11
+        # Headers only, so the build platform's package serves every target.
+        - xsimd 14.*
       host:
         - libmxnet-blas ==${{ version }}
         - ${{ openmp }}
-        - xsimd
       run:
         - libmxnet-blas ==${{ version }}
         - ${{ openmp }}

@@ -33,7 +33,9 @@ def run(args: argparse.Namespace) -> None:
             native.install("nccl", prefix, args.platform, WITH_NCCL=str(args.nccl == "nccl"))
         case "linalg":
             unpack(args.platform, args.device)
-            native.install("operators", prefix, args.platform, MXNET_WHEEL_DIR=str(TREE))
+            xsimd = Path(os.environ["BUILD_PREFIX"], "share", "cmake", "xsimd")
+            folders = {"MXNET_WHEEL_DIR": str(TREE), "xsimd_DIR": str(xsimd)}
+            native.install("operators", prefix, args.platform, **folders)
         # Each step's build environment has only its own dependencies.
         case "library":
             from . import library, sbom

@@ -12,10 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, root: Path) -> None:
-    ours = [
-        f"--ours={variant.blas}={tools.python(installs.ours(root, variant, 'bench'))}"
-        for variant in installs.built_cpu_variants(root)
-    ]
+    ours = []
+    for variant in installs.built_cpu_variants(root):
+        prefix = installs.ours(root, variant, "bench", [installs.WHEEL_PYTHON])
+        ours.append(f"--ours={variant.blas}={tools.python(prefix)}")
     peers = installs.plain_venv("peers", root / "benchmarks" / "requirements.txt")
     output = (args.output or paths.channel(root) / "benchmarks").resolve()
     process.shown(

@@ -8,8 +8,28 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from conda_package_streaming.extract import extract
 
 from .matrix import Output
+
+
+def write_condarc(prefix: Path, work: Path) -> Path:
+    """The settings that make boa's packages and solves like rattler-build's."""
+    settings = {
+        "channels": [(work / "channel").as_uri(), "conda-forge"],
+        "channel_priority": "strict",
+        "pkgs_dirs": [str(prefix / "pkgs"), str(work / "unpacked")],
+        "conda_build": {"pkg_format": 2, "root-dir": str(work / "boa")},
+    }
+    (work / "condarc.yaml").write_text(yaml.safe_dump(settings))
+    return work / "condarc.yaml"
+
+
+def unpack_built(work: Path) -> None:
+    """boa's conda-build reads a local `.conda` dependency only from a package cache, unpacked."""
+    for package in (work / "channel").glob("*/*.conda"):
+        if not (folder := work / "unpacked" / package.stem).exists():
+            extract(package, folder)
 
 
 def write_recipes(root: Path, outputs: Sequence[Output], folder: Path) -> list[Path]:
@@ -45,10 +65,6 @@ def _package(output: Output) -> dict[str, Any]:
         "track_features": [f"{output.name}-p-{step}" for step in range(demotion)],
         "run_exports": requirements.get("run_exports"),
         "ignore_run_exports_from": requirements.get("ignore_run_exports", {}).get("from_package"),
-        "missing_dso_whitelist": [
-            f"*/{name}"
-            for name in build.get("dynamic_linking", {}).get("missing_dso_allowlist", [])
-        ],
     }
     return {
         "package": recipe["package"],

@@ -45,22 +45,13 @@ def build(
     jobs: dict[tuple[str, str], list[Variant]] = {}
     for variant in variants:
         jobs.setdefault((variant.platform, variant.device), []).append(variant)
-        _check_buildable(variant.platform, tool)
+        builders.check(tool, variant)
     folder = paths.channel(root)
     with _workspace(folder) as work:
         built = channel.Channel(folder)
         for (platform, device), members in jobs.items():
             _build_job(root, members, tool, built, work / f"{platform}-{device}")
     return built
-
-
-def _check_buildable(platform: str, tool: str) -> None:
-    if platform == native_platform():
-        return
-    if native_platform() != "linux-64":
-        raise FeedstockError(f"{platform} packages are built on {platform} or on linux-64")
-    if tool != builders.NAMES[0]:
-        raise FeedstockError(f"{tool} builds for this machine's platform only, not {platform}")
 
 
 @contextmanager

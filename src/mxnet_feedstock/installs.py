@@ -11,7 +11,7 @@ from . import build, environments, matrix, paths, process, tools
 from .environments import native_platform
 
 # The newest that the unpatched wheel imports on.
-_WHEEL_PYTHON, _WHEEL_NUMPY = "python 3.11.*", "numpy==1.23.5"
+WHEEL_PYTHON, _WHEEL_NUMPY = "python 3.11.*", "numpy==1.23.5"
 
 
 def built_cpu_variants(root: Path) -> list[matrix.Variant]:
@@ -37,7 +37,7 @@ def plain_venv(name: str, requirements: Path | Sequence[str]) -> Path:
     if isinstance(requirements, Path):
         lines = (line.partition("#")[0].strip() for line in requirements.read_text().splitlines())
         requirements = [line for line in lines if line]
-    base = tools.python(tools.conda_environment("python", [_WHEEL_PYTHON]))
+    base = tools.python(tools.conda_environment("python", [WHEEL_PYTHON]))
     return tools.venv(name, base, requirements)
 
 

@@ -95,5 +95,5 @@ def _wait(child: "subprocess.Popen[bytes]", log: Path, on_tick: Callable[[], Non
         time.sleep(0.2)
         on_tick()
         if time.monotonic() > heartbeat:
-            heartbeat += _HEARTBEAT_SECONDS
+            heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
             say(f"  still working; see {log}")
