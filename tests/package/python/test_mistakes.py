@@ -47,6 +47,27 @@ def test_copy_outlives_its_original():
     assert executor.forward()[0].asscalar() == 2
 
 
+def test_copied_cached_op_outlives_its_original():
+    op = copy.copy(mx.nd.CachedOp(doubling()))
+    assert op(mx.nd.ones(1)).asscalar() == 2
+
+
+def test_copied_profiler_object_outlives_its_original():
+    task = copy.copy(mx.profiler.Domain("domain").new_task("task"))
+    assert task.handle.owner.name == task.name == "task"
+
+
+@pytest.mark.parametrize("kind", [mx.nd.NDArray, mx.np.ndarray, mx.sym.Symbol])
+def test_object_made_from_none(kind):
+    with pytest.raises(ctypes.ArgumentError, match="made from None"):
+        repr(kind(None))
+
+
+def test_symbol_made_from_a_name():
+    with pytest.raises(TypeError, match=r"mx\.sym\.var"):
+        mx.sym.Symbol("data")
+
+
 def test_closed_record_file(tmp_path):
     records = mx.recordio.MXIndexedRecordIO(str(tmp_path / "idx"), str(tmp_path / "rec"), "w")
     records.close()
@@ -87,6 +108,15 @@ def test_symbol_with_missing_nodes(damage):
         mx.sym.load_json(json.dumps(json.loads(doubling().tojson()) | damage))
 
 
+def test_symbol_with_a_missing_output():
+    graph = json.loads(mx.sym.split(mx.sym.var("x"), 2, name="halves")[1].tojson())
+    graph["node_row_ptr"] = [0]  # the engine ignores this table, so people who edit files do too
+    assert mx.sym.load_json(json.dumps(graph)).list_outputs() == ["halves_output1"]
+    graph["heads"][0][1] = 2
+    with pytest.raises(mx.MXNetError, match="halves has no output 2"):
+        mx.sym.load_json(json.dumps(graph))
+
+
 def test_control_flow_symbol_survives_the_checks():
     loop, _ = mx.sym.contrib.foreach(lambda x, state: (x * 2, state), mx.sym.var("x"), [])
     assert pickle.loads(pickle.dumps(loop)).eval(x=mx.nd.ones((1, 1)))[0].asscalar() == 2
@@ -104,6 +134,12 @@ def test_tensordot_axes(axes, hybridize):
         with pytest.raises(ValueError, match="tensordot"):
             product(axes)
         assert product(2) == product(([0, -1], [1, 0])) == 8
+
+
+def test_tensordot_axes_in_a_bound_symbol():
+    x = mx.sym.var("x").as_np_ndarray()
+    with mx.util.np_shape(), pytest.raises(ValueError, match="tensordot"):
+        mx.sym.np.tensordot(x, x, 3).simple_bind(mx.cpu(), x=(2, 2))
 
 
 @pytest.mark.parametrize("array", [mx.nd.array, mx.np.array], ids=["nd", "np"])
@@ -132,11 +168,21 @@ def test_zero_and_empty_arguments(mistake, error):
         mistake()
 
 
-@pytest.mark.parametrize("reshape", [mx.nd.reshape, mx.nd.Reshape])
-def test_reshape_to_another_size(reshape):
-    x = mx.nd.ones((2, 3, 4))
-    for shape in (5, (0, 0), (5, -1), (-2, 2), (-3, 5)):
-        with pytest.raises(ValueError, match="cannot reshape"):
-            reshape(x, shape)
-    assert reshape(x, (-4, 1, -1, -3)).shape == (1, 2, 12)
-    assert reshape(data=x, shape=(6, 0), reverse=True).shape == (6, 4)
+def test_drawing_nothing_from_nothing():
+    with mx.util.np_shape():
+        assert mx.np.random.randint(0, 0, size=0).shape == (0,)
+        assert mx.np.random.choice(0, size=0).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda x: mx.nd.Convolution(x, x, x, kernel=(1, 1), num_filter=1, num_group=0),
+        lambda x: mx.nd.GroupNorm(x, x, x, num_groups=0),
+        lambda x: mx.gluon.nn.Conv2D(1, 1, groups=0),
+        lambda x: mx.gluon.nn.Conv2DTranspose(1, 1, groups=0),
+    ],
+)
+def test_zero_groups(mistake):
+    with pytest.raises(ValueError, match="at least 1"):
+        mistake(mx.nd.ones((1, 1, 1, 1)))

@@ -6,11 +6,11 @@ from typing import Any, NoReturn
 
 
 class FreedHandle:
-    """Takes a freed handle's place. ctypes refuses to pass it to the engine."""
+    """Takes the place of a freed or missing handle. ctypes refuses to pass it to the engine."""
 
     @property
     def _as_parameter_(self) -> NoReturn:
-        raise ReferenceError("this MXNet object has already been freed")
+        raise ReferenceError("this MXNet object has already been freed, or was made from None")
 
     value = _as_parameter_
 
@@ -37,7 +37,8 @@ def release(owner: Any, free: Callable[[Any], int]) -> int:
 def shallow_copy(self: Any) -> Any:
     """Serve as `__copy__`: share the handle, and keep the object that will free it alive."""
     twin = object.__new__(type(self))
-    vars(twin).update(vars(self))
+    for name in (*getattr(self, "__slots__", ()), *getattr(self, "__dict__", ())):
+        setattr(twin, name, getattr(self, name))
     twin.handle = _BorrowedHandle(self.handle.value)
     twin.handle.owner = self
     return twin

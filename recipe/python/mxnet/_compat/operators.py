@@ -1,0 +1,33 @@
+"""Which of the generated operator functions get a check."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from . import reshapes
+from .arguments import ArgumentError
+
+_GROUP_KEYWORDS = {
+    **dict.fromkeys(("Convolution", "Convolution_v1", "_npx_convolution"), "num_group"),
+    **dict.fromkeys(("Deconvolution", "_npx_deconvolution"), "num_group"),
+    "GroupNorm": "num_groups",
+}
+
+
+def _with_groups(function: Callable[..., Any], keyword: str) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if kwargs.get(keyword) in (0, "0"):
+            raise ArgumentError(f"{keyword} must be at least 1")
+        return function(*args, **kwargs)
+
+    return call
+
+
+def guarded(name: str, function: Callable[..., Any], *, has_arrays: bool) -> Callable[..., Any]:
+    """Wrap the few operators that need it, so that the others pay nothing."""
+    if name in ("Reshape", "reshape"):
+        return reshapes.checked(function, has_arrays=has_arrays)
+    if name in _GROUP_KEYWORDS:
+        return _with_groups(function, _GROUP_KEYWORDS[name])
+    return function
