@@ -90,6 +90,26 @@ def test_optimizer_states_hold_a_programs_own_classes(tmp_path, monkeypatch):
         updater.set_states(b"cown_optimizer\nsystem\n.")
 
 
+def test_optimizer_states_hold_a_schedule_of_no_known_family(tmp_path, monkeypatch):
+    (tmp_path / "own_schedule.py").write_text(
+        "class Flat:\n    def __call__(self, step): return self.base_lr\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    flat = importlib.import_module("own_schedule").Flat
+
+    def updater(schedule, rate):
+        return mx.optimizer.get_updater(mx.optimizer.SGD(lr_scheduler=schedule, learning_rate=rate))
+
+    schedules = [flat(), flat()]
+    schedules[0].base_lr, schedules[1].base_lr = 0.25, 0.5
+    states = updater(schedules[0], 0.25).get_states(dump_optimizer=True)
+    resumed = updater(schedules[1], 0.5)
+    resumed.set_states(states)
+    assert resumed.optimizer.learning_rate == 0.25
+    with pytest.raises(pickle.UnpicklingError, match="Flat"):
+        updater(None, 0.5).set_states(states)
+
+
 @pytest.mark.skipif(not (TOOLS / "caffe_converter").exists(), reason="not in MXNet 1.7's wheel")
 def test_caffe_layer_names_are_not_code(monkeypatch):
     def convert(name):

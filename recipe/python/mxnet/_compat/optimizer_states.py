@@ -1,5 +1,7 @@
 """Reading saved optimizer states, which are pickles, without running what the file says."""
 
+import contextlib
+import functools
 import io
 import os
 import pickle
@@ -36,9 +38,25 @@ def _family(base: type) -> list[type]:
     return [base, *(member for child in base.__subclasses__() for member in _family(child))]
 
 
+def _names_in(optimizer: object) -> set[tuple[str, str]]:
+    """List the classes and functions that saving this optimizer would name."""
+    names = set()
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            names.add((module, name))
+            return super().find_class(module, name)
+
+    # One that cannot be saved, such as with a lambda for a schedule, vouches for nothing.
+    with contextlib.suppress(pickle.PicklingError, AttributeError, TypeError):
+        Recorder(io.BytesIO(pickle.dumps(optimizer))).load()
+    return names - {("builtins", "getattr")}  # it saves bound methods, but reaches anything
+
+
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, states: bytes, bases: tuple[type, ...]) -> None:
+    def __init__(self, states: bytes, bases: tuple[type, ...], optimizer: object) -> None:
         super().__init__(io.BytesIO(states))
+        self._names_in_use = functools.cache(lambda: _names_in(optimizer))
         self._classes = [member for base in bases for member in _family(base)]
         # A program's optimizer may hold helpers, such as a schedule function, defined beside it.
         modules = {"__main__", *(member.__module__ for member in self._classes)}
@@ -54,14 +72,16 @@ class _Unpickler(pickle.Unpickler):
             helper = getattr(sys.modules.get(module), name, None)
             if getattr(helper, "__module__", None) == module:
                 return helper
+        if (module, name) in self._names_in_use():
+            return super().find_class(module, name)
         raise pickle.UnpicklingError(
             f"these optimizer states refer to {module}.{name}, so loading them could run any "
             f"code. If you trust the file, set {TRUST_VARIABLE}=1."
         )
 
 
-def loads(states: bytes, bases: tuple[type, ...]) -> Any:
-    """Unpickle plain data, and instances of `bases` and of their imported subclasses."""
+def loads(states: bytes, bases: tuple[type, ...], optimizer: object) -> Any:
+    """Unpickle plain data, imported subclasses of `bases`, and the kinds that `optimizer` holds."""
     if os.environ.get(TRUST_VARIABLE) == "1":
         return pickle.loads(states)
-    return _Unpickler(states, bases).load()
+    return _Unpickler(states, bases, optimizer).load()
