@@ -20,8 +20,8 @@ def run(args: argparse.Namespace, root: Path) -> None:
     output = (args.output or paths.channel(root) / "benchmarks").resolve()
     process.shown(
         [
-            *(peers, "-B", "-m", "benchmarks", *ours),
-            *("--wheel", installs.stock_wheel(root), "--output", output),
+            *(str(peers), "-B", "-m", "benchmarks", *ours),
+            *(f"--wheel={installs.stock_wheel(root)}", f"--output={output}"),
             *(["--only", *args.only] if args.only else []),
         ],
         tools.environ(),

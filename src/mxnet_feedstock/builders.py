@@ -46,15 +46,15 @@ def run(
         env = tools.environ(Path(sys.prefix))
         commands = [
             [
-                *("rattler-build", "build", "--recipe", root / "recipe", *variant_files),
-                *("--target-platform", platform, "--output-dir", output, "--skip-existing=local"),
+                *("rattler-build", "build", "--recipe", str(root / "recipe"), *variant_files),
+                *("--target-platform", platform, "--output-dir", str(output)),
                 *("--test", "native" if native else "skip", "--log-style", "simple"),
-                *("--package-format", f"conda:{_ZSTD_LEVEL}"),
+                *("--package-format", f"conda:{_ZSTD_LEVEL}", "--skip-existing=local"),
             ]
         ]
     else:
         options: process.Command = [
-            *(*variant_files, "--output-folder", output),
+            *(*variant_files, "--output-folder", str(output)),
             *("--zstd-compression-level", str(_ZSTD_LEVEL)),
         ]
         if tool == "conda-build":

@@ -1,6 +1,8 @@
 """`./feedstock rerender` and `./feedstock lint`: conda-smithy, offline, and actionlint."""
 
 import argparse
+import shutil
+import tempfile
 from pathlib import Path
 
 from . import paths, process, tools
@@ -9,15 +11,15 @@ from . import paths, process, tools
 def rerender(args: argparse.Namespace, root: Path) -> None:
     prefix = tools.ensure("smithy")
     process.say("rerendering with conda-smithy")
-    process.logged(
-        [
-            *("conda-smithy", "rerender", "--no-check-uptodate"),
-            *("--exclusive-config-file", prefix / "conda_build_config.yaml"),
-        ],
-        process.new_log(paths.channel(root) / "logs" / "rerender.log"),
-        tools.environ(prefix),
-        cwd=root,
-    )
+    with tempfile.TemporaryDirectory() as scratch:
+        # Beside the pinning's own list of migrations, smithy would delete every newer one.
+        pinning = shutil.copy(prefix / "conda_build_config.yaml", scratch)
+        process.logged(
+            ["conda-smithy", "rerender", "--no-check-uptodate", "--exclusive-config-file", pinning],
+            process.new_log(paths.channel(root) / "logs" / "rerender.log"),
+            tools.environ(prefix),
+            cwd=root,
+        )
     process.say("done; `git status` shows what changed")
 
 

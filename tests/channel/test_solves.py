@@ -63,7 +63,9 @@ def test_each_variant_solves_with_only_its_own_libraries(variant, tmp_path):
         ("win-64", "mxnet", "cpu_openblas"),
     ],
 )
-def test_short_names_give_the_defaults_even_beside_a_gpu(solver, platform, spec, expected, tmp_path):
+def test_short_names_give_the_defaults_even_beside_a_gpu(
+    solver, platform, spec, expected, tmp_path
+):
     require(platform, expected)
     assert solve(solver, tmp_path, spec, platform=platform)["mxnet"].startswith(f"{expected}_h")
 

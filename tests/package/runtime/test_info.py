@@ -10,7 +10,7 @@ from pathlib import Path
 import mxnet as mx
 import pytest
 from mxnet import info
-from mxnet._conda import engine, selfcheck
+from mxnet._conda import engine, features, selfcheck
 
 BLAS_FEATURES = {"openblas": "BLAS_OPEN", "mkl": "BLAS_MKL", "accelerate": "BLAS_APPLE"}
 
@@ -62,8 +62,8 @@ def test_check_fails_on_a_wrong_result(monkeypatch, capsys, wrong):
 
 def test_features_name_the_loaded_blas_and_nccl(variant):
     _, blas, *nccl = variant.split("_")
-    for features in (mx.runtime.feature_list(), mx.runtime.Features().values()):
-        enabled = {feature.name for feature in features if feature.enabled}
+    for listing in (mx.runtime.feature_list(), mx.runtime.Features().values()):
+        enabled = {feature.name for feature in listing if feature.enabled}
         assert {name for name in enabled if name.startswith("BLAS_")} == {BLAS_FEATURES[blas]}
         assert ("NCCL" in enabled) == bool(nccl)
         assert ("CUDA" in enabled) == variant.startswith("cuda")
@@ -75,5 +75,6 @@ def test_nothing_is_claimed_of_an_engine_without_the_bridge(monkeypatch):
     facts = info.facts()
     assert facts["Variant"].startswith("unknown")
     assert facts["BLAS"].startswith("unknown")
-    compiled_in = "BLAS_APPLE" if sys.platform == "darwin" else "BLAS_OPEN"
-    assert any(f.name == compiled_in and f.enabled for f in mx.runtime.feature_list())
+    compiled_in = {"BLAS_OPEN": False, "BLAS_ATLAS": True, "BLAS_MKL": False}
+    reported = [mx.runtime.Feature(name.encode(), on) for name, on in compiled_in.items()]
+    assert {each.name: each.enabled for each in features.corrected(reported)} == compiled_in
