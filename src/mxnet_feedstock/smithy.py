@@ -27,5 +27,5 @@ def lint(args: argparse.Namespace, root: Path) -> None:
     env = tools.environ(tools.ensure("smithy"))
     process.shown(["conda-smithy", "recipe-lint", "recipe"], env, root)
     workflows = sorted((root / ".github" / "workflows").glob("*.yml"))
-    ours = [path for path in workflows if "conda-smithy" not in path.read_text().splitlines()[0]]
+    ours = [path for path in workflows if path.name != "conda-build.yml"]  # conda-smithy's
     process.shown(["actionlint", *(path.relative_to(root) for path in ours)], env, root)
