@@ -20,7 +20,7 @@ context:
   # Solvers take the least demoted build. A second-choice BLAS or no NCCL adds one, so every CPU
   # build ranks above every CUDA build.
   cuda_demotion: ${{ 0 if not cuda else 2 if cuda_compiler_version == "11.7" else 5 }}
-  # Beside the engine's OpenMP threads, a pthreads OpenBLAS is about three times slower. conda-forge's
+  # Beside the engine's OpenMP threads, a pthreads OpenBLAS is about three times slower. The
   # OpenMP build and MKL both run on LLVM's runtime, which then stands in for libgomp.
   openblas_builds: '>=0.3.26,<1${{ " openmp_*" if linux and x86_64 }}'
   openmp: ${{ "llvm-openmp" if x86_64 else "libgomp" }}
@@ -330,6 +330,9 @@ outputs:
         - ${{ pin_subpackage("libmxnet-blas", exact=True) }}
         - if: cuda
           then: ${{ pin_subpackage("libmxnet-nccl", exact=True) }}
+        # NumPy then uses the same BLAS. Not every mirror has libblas for the cases left out.
+        - if: blas_impl == "mkl" or (blas_impl == "openblas" and unix)
+          then: libblas * *_${{ blas_impl }}
     # The whole stack is tested here, where it first exists in every variant.
     tests:
       - script: python tests/run.py

@@ -57,9 +57,9 @@ def test_the_engine_loads_one_blas_and_runs_it_on_several_threads():
 
 @linux_only
 @pytest.mark.parametrize("order", [1, -1], ids=["numpy first", "engine first"])
-def test_numpy_shares_the_openmp_runtime(order):
+def test_numpy_shares_the_blas_and_the_openmp_runtime(order):
     report = probe(*["numpy", f"local:{ENGINE}"][::order])
-    assert report["library"] == ask("path")
+    assert loaded(report, ANY_BLAS) == [report["library"]] == [ask("path")]
     assert len(loaded(report, OPENMP_RUNTIME)) == 1
 
 
