@@ -72,8 +72,7 @@ def _integration(root: Path, options: list[str]) -> None:
     env = tools.environ(prefix, MXNET_TEST_WHEEL_PYTHON=str(installs.stock_wheel(root)))
     python = tools.python(prefix)
     log = process.new_log(paths.channel(root) / "logs" / "integration.log")
-    # By pip, as their users get them.
-    process.logged([python, "-m", "pip", "install", "gluonts", "gluoncv"], log, env)
+    process.logged([python, "-m", "pip", "install", *tools.TABLE["integration-pip"]], log, env)
     process.shown([python, "-B", "-m", "pytest", "tests/integration", *options], env, root)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from . import process
 
 _HERE = Path(__file__).resolve().parent
-_TABLE = tomllib.loads((_HERE / "tools.toml").read_text(encoding="utf-8"))
+TABLE = tomllib.loads((_HERE / "tools.toml").read_text(encoding="utf-8"))
 
 
 def cache() -> Path:
@@ -27,12 +27,12 @@ def ensure(*sets: str) -> Path:
 
 
 def specs(*sets: str) -> list[str]:
-    return [spec for name in sets for spec in _TABLE["sets"][name]]
+    return [spec for name in sets for spec in TABLE["sets"][name]]
 
 
 def conda_environment(name: str, wanted: Sequence[str]) -> Path:
     def create(prefix: Path, log: Path) -> None:
-        installer = venv("bootstrap", sys.executable, _TABLE["bootstrap"])
+        installer = venv("bootstrap", sys.executable, TABLE["bootstrap"])
         process.logged([installer, "-I", _HERE / "environments.py", prefix, *wanted], log)
 
     return _once(name, wanted, create)

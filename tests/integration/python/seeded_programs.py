@@ -122,7 +122,9 @@ def calibration():
 
 def training():
     net = gluon.nn.HybridSequential()
-    net.add(gluon.nn.Conv2D(4, tuple(np.array([3, 3]))), gluon.nn.BatchNorm(), gluon.nn.Dense(2))
+    # Before BatchNorm a bias's gradient is only rounding noise, which Adam would scale up to steps.
+    convolution = gluon.nn.Conv2D(4, tuple(np.array([3, 3])), use_bias=False)
+    net.add(convolution, gluon.nn.BatchNorm(), gluon.nn.Dense(2))
     net.initialize(mx.init.Xavier())
     net.hybridize()
     trainer, x = gluon.Trainer(net.collect_params(), "adam"), nd.random.normal(shape=(5, 1, 6, 6))
