@@ -2,6 +2,7 @@
 
 import json
 import os
+import ssl
 import subprocess
 
 import pytest
@@ -13,6 +14,8 @@ CHANNEL = paths.channel(paths.ROOT)
 BUILT = channel.Channel(CHANNEL).variants
 VARIANTS = matrix.all_variants(paths.ROOT)
 SYSTEMS = {"CONDA_OVERRIDE_GLIBC": "2.28", "CONDA_OVERRIDE_OSX": "13", "CONDA_OVERRIDE_WIN": "10"}
+# micromamba can prefer the certificates beside it to SSL_CERT_FILE, which names a mirror's.
+CERTIFICATES = {"MAMBA_SSL_VERIFY": ssl.get_default_verify_paths().cafile}
 both_solvers = pytest.mark.parametrize("solver", ["conda", "micromamba"])
 
 
@@ -23,7 +26,7 @@ def require(platform, name):
 
 def run(solver, action, prefix, *arguments, platform=None, driver="12.4"):
     channels = ["--override-channels", "-c", CHANNEL.as_uri(), "-c", "conda-forge"]
-    env = os.environ | SYSTEMS | {"CONDA_OVERRIDE_CUDA": driver}
+    env = CERTIFICATES | os.environ | SYSTEMS | {"CONDA_OVERRIDE_CUDA": driver}
     return subprocess.run(
         [solver, action, "--yes", "--json", "--prefix", prefix, *channels, *arguments],
         env=env | {"CONDA_SUBDIR": platform or native_platform()},
