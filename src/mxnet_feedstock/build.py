@@ -4,12 +4,13 @@ import argparse
 import hashlib
 import shlex
 import shutil
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import filelock
-from repack import wheels
+from repack import python_package, wheels
 from tabulate import tabulate
 
 from . import builders, channel, fingerprint, foreign, matrix, paths, process, tools
@@ -99,6 +100,7 @@ def _build_job(
     wheel = wheels.load(root / "recipe" / "wheels.toml")[platform, device]
     process.say(f"{platform} {device}: fetching {wheel}")
     wheel_file = wheels.fetch(wheel)
+    _try_patches(root / "patches", wheel_file, wheel.version, work / "patched")
 
     staging = work / "channel"
     for file in digests.keys() - stale.keys():
@@ -127,6 +129,13 @@ def _build_job(
         results[_key(variant)] = {"files": files[variant], "verified": verified}
     built.add(staging, stale, results)
     shutil.rmtree(work)
+
+
+def _try_patches(patches: Path, wheel_file: Path, version: str, tree: Path) -> None:
+    """The recipe applies them only after minutes of compiling."""
+    with zipfile.ZipFile(wheel_file) as archive:
+        archive.extractall(tree, [name for name in archive.namelist() if name.endswith(".py")])
+    python_package.apply_patches(tree, patches, version)
 
 
 def _summarise(built: channel.Channel, variants: Sequence[Variant]) -> None:

@@ -19,7 +19,7 @@ _HEARTBEAT_SECONDS = 30
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _OFFLINE = re.compile(
     "error sending request|dns error|Failed to establish a new connection|ProxyError"
-    "|CondaHTTPError|Could not resolve host"
+    "|CondaHTTPError|Could not resolve host|Request failed after"
 )
 
 

@@ -1,6 +1,7 @@
 """A feedstock of the real one's shape that the real rattler-build builds offline in a second."""
 
 import hashlib
+import zipfile
 
 import pytest
 
@@ -34,21 +35,25 @@ outputs:
 def root(tmp_path, monkeypatch):
     platform = native_platform()
     channel.index(tmp_path / "empty")
+    wheel = tmp_path / "cache/wheels/mxnet-1.0-any.whl"
+    wheel.parent.mkdir(parents=True)
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr("base.py", "old\n")
     files = {
+        "patches/1.0/0001-new.patch": "--- a/base.py\n+++ b/base.py\n@@ -1 +1 @@\n-old\n+new\n",
         "recipe/recipe.yaml": RECIPE,
         "recipe/conda_build_config.yaml": (
             "blas_impl: [openblas, mkl]\ncuda_compiler_version: [None]\nnccl_impl: [stub]\n"
         ),
         "recipe/wheels.toml": (
             f'[{platform}.cpu]\nname = "mxnet"\nversion = "1.0"\ntag = "any"\n'
-            f'sha256 = "{hashlib.sha256(b"wheel").hexdigest()}"\n'
+            f'sha256 = "{hashlib.sha256(wheel.read_bytes()).hexdigest()}"\n'
         ),
         "recipe/native/build.sh": "echo one > $PREFIX/engine\n",
         "tests/check.sh": "test -f $PREFIX/engine\n",
         f".ci_support/{platform.replace('-', '_')}_.yaml": (
             f"channel_sources: ['{(tmp_path / 'empty').as_uri()}']\n"
         ),
-        "../cache/wheels/mxnet-1.0-any.whl": "wheel",
     }
     root = tmp_path / "my feedstock"
     for name, text in files.items():

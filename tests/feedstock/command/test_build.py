@@ -4,13 +4,16 @@ import hashlib
 import json
 import os
 import signal
+import socket
 import threading
 import time
 
 import pytest
+from repack.errors import RepackError
 
 from mxnet_feedstock import __main__ as cli
 from mxnet_feedstock import build as building
+from mxnet_feedstock.environments import native_platform
 from mxnet_feedstock.errors import FeedstockError
 
 
@@ -96,6 +99,23 @@ def test_a_failure_names_its_cause_and_leaves_the_channel_alone(root, file, line
     with pytest.raises(FeedstockError, match=message):
         build(root)
     assert packages(root) == before
+
+
+def test_a_patch_that_does_not_apply_is_refused_before_building(root):
+    patch = root / "patches/1.0/0001-new.patch"
+    patch.write_text(patch.read_text().replace("-old", "-other"))
+    with pytest.raises(RepackError, match=r"1\.0/0001-new\.patch does not apply"):
+        build(root)
+    assert not (root / "build_artifacts/logs" / f"{native_platform()}-cpu.log").read_text()
+
+
+def test_an_unreachable_channel_is_blamed_on_the_network(root):
+    (pins,) = (root / ".ci_support").iterdir()
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        pins.write_text(f"channel_sources: ['http://127.0.0.1:{refusing.getsockname()[1]}']\n")
+        with pytest.raises(FeedstockError, match="check the network"):
+            build(root)
 
 
 def test_an_interruption_stops_the_builder_and_leaves_the_channel_alone(root, tmp_path):

@@ -16,14 +16,15 @@ def define(generate: Any, handle: object, operator: str, name: str) -> tuple[Fun
         exec(source, generate.__globals__, defined)
         return defined[name]
 
+    outline, documentation = generate(handle, operator, name, signature_only=True)
+    header = outline.split("\n", 2)[1]
+    arguments = re.sub(r"=\w+", "", header[header.index("(") : -1])
+    function = compiled(f"{header} return _deferred._completions[{len(_completions)}](){arguments}")
+
     def complete() -> FunctionType:
         # In place, so that every alias of the function gets it and later calls pay nothing.
         function.__code__ = compiled(generate(handle, operator, name)[0]).__code__
         return function
 
-    outline, documentation = generate(handle, operator, name, signature_only=True)
-    header = outline.split("\n", 2)[1]
-    arguments = re.sub(r"=\w+", "", header[header.index("(") : -1])
-    function = compiled(f"{header} return _deferred._completions[{len(_completions)}](){arguments}")
     _completions.append(complete)
     return function, documentation
