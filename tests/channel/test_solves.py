@@ -102,4 +102,4 @@ def test_an_environment_switches_between_variants_and_back(tmp_path):
             assert "driver" in report.stderr
         else:
             assert name in report.stdout, report.stderr
-    assert not (prefix / "lib/libmxnet-nccl.so").exists()
+    assert "none (CPU build)" in report.stdout
