@@ -34,7 +34,7 @@ InstructionSet choose() {
   [[maybe_unused]] const Index bytes = widest_allowed_bytes();
 #if defined(__x86_64__)
   const auto cpu = xsimd::available_architectures();
-  if (bytes >= 64 && cpu.avx512dq) return {"AVX-512", 64, KERNELS(avx512)};
+  if (bytes >= 64 && cpu.avx512dq) return {"AVX-512", 64, KERNELS(avx512), &avx2::kTileKernels};
   if (bytes >= 32 && cpu.fma3_avx2) return {"AVX2", 32, KERNELS(avx2)};
   return {"SSE2", 16, KERNELS(baseline)};
 #else

@@ -15,8 +15,9 @@ using Kernels = decltype(std::tuple_cat(KernelsFor<float>(), KernelsFor<double>(
 struct InstructionSet {
   const char* name;
   Index vector_bytes;
-  const Kernels* lanes;  // One matrix in each lane of a vector.
-  const Kernels* tiles;  // One matrix at a time, in tiles that fill the registers.
+  const Kernels* lanes;                 // One matrix in each lane of a vector.
+  const Kernels* tiles;                 // One matrix at a time, in tiles that fill the registers.
+  const Kernels* half_tiles = nullptr;  // The same with vectors half as long, for short rows.
 };
 
 const InstructionSet& chosen_instruction_set();

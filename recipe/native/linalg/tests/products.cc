@@ -71,6 +71,7 @@ void check_all() {
     check_gemm<T>(3, 5, 4, 0, flags);
     check_gemm<T>(0, 5, 4, 3, flags);
   }
+  for (flags = 0; flags < 32; flags += 5) check_gemm<T>(2, 9, 150, 531, flags);
   check_gemm<T>(1, 130, 140, 150, 7);
   check_syrk<T>(1, 140, 130, true);
 }

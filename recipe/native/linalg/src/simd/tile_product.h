@@ -5,9 +5,31 @@
 
 namespace batched_linalg::ISA {
 
+// AVX-512 has twice the registers, and needs the larger tiles to be fed from the caches.
+constexpr bool kWide = sizeof(Vec<float>) == 64;
+constexpr Index kStripColumns = kWide ? 4 : kTileColumns;
+constexpr Index strip_rows(Index columns) {
+  return columns == 1 ? 8 : columns == 2 || kWide ? 6 : 4;
+}
+
 // The rows of a panel of B that are used at once. More would leave the nearest caches.
-template <class T>
-constexpr Index kDepth = 49152 / (kPanel<T> * sizeof(T));
+constexpr Index kDepth = kWide ? 512 : 49152 / (kStripColumns * sizeof(Vec<float>));
+
+// With AVX-512, fetches the next member at an even pace during the arithmetic of this one.
+struct Lookahead {
+  std::uintptr_t a, b, c;
+  Index step, done;
+
+  template <Index Columns>
+  INLINE void advance() {
+    // Only a narrow member leaves room for the next in the first-level cache.
+    constexpr int locality = Columns <= 2 ? 3 : 2;
+    __builtin_prefetch(reinterpret_cast<const void*>(a + done), 0, locality);
+    __builtin_prefetch(reinterpret_cast<const void*>(b + done), 0, locality);
+    __builtin_prefetch(reinterpret_cast<const void*>(c + done), 0, locality);
+    done += step;
+  }
+};
 
 // C's vectors in each row of a matrix. The last starts at `last`, and so can overlap its
 // neighbour rather than run past the row.
@@ -23,23 +45,29 @@ struct Strip {
 
 template <class T, Index C>
 INLINE void multiply_strip(Index m, Index depth, T alpha, View<const T> a, Strip<const T, C> b,
-                           T beta, Strip<T, C> c) {
+                           T beta, Strip<T, C> c, Lookahead ahead) {
   using V = Vec<T>;
-  constexpr Index most_rows = C == 3 ? 4 : C == 2 ? 6 : 8;
-  for_blocks<most_rows>(m, [&](Index top, auto height) INLINE_LAMBDA {
+  for_blocks<strip_rows(C)>(m, [&](Index top, auto height) INLINE_LAMBDA {
     constexpr Index R = height;
     V sum[R][C];
     FOR_TILE(i, R, j, C) sum[i][j] = V(0);
     if (depth >= 48) {
       UNROLL for (Index i = 0; i < R; ++i) {
-        __builtin_prefetch(c(top + i, 0), 1);
+        UNROLL for (Index j = 0; j < (kWide ? C : 1); ++j) __builtin_prefetch(c(top + i, j), 1);
         __builtin_prefetch(c(top + i, C - 1) + kWidth<T> - 1, 1);
       }
     }
-    for (Index k = 0; k < depth; ++k) {
+    const auto add_row = [&](Index k) INLINE_LAMBDA {
       V row[C];
       UNROLL for (Index j = 0; j < C; ++j) row[j] = V::load_unaligned(b(k, j));
       FOR_TILE(i, R, j, C) sum[i][j] = xsimd::fma(V(a(top + i, k)), row[j], sum[i][j]);
+    };
+    if constexpr (kWide) {
+      for (Index k = 0; k + 1 < depth; k += 2)
+        ahead.template advance<C>(), add_row(k), add_row(k + 1);
+      if (depth % 2) add_row(depth - 1);
+    } else {
+      for (Index k = 0; k < depth; ++k) add_row(k);
     }
     if (alpha != 1) FOR_TILE(i, R, j, C) sum[i][j] *= alpha;
     if (beta != 0) {
@@ -50,41 +78,50 @@ INLINE void multiply_strip(Index m, Index depth, T alpha, View<const T> a, Strip
   });
 }
 
-// Computes C vectors of each row of some members, from column `left` on. B goes through `panel`,
-// if there is one.
+// Computes C vectors of each row of some members, from column `left` on, with B's next rows from
+// row `k` on. They go through `panel`, if there is one.
 template <class T, Index C>
-__attribute__((noinline)) void multiply_columns(const Product<T> p, Index begin, Index end,
+__attribute__((noinline)) void multiply_columns(const Product<T> p, Index begin, Index end, Index k,
                                                 Index left, Vec<T>* panel) {
   constexpr Index w = kWidth<T>;
-  const Index last = least((C - 1) * w, p.n - left - w);
+  const Index last = least((C - 1) * w, p.n - left - w), depth = least(kDepth, p.k - k);
   const Runs<T> rows_of_b(p.b.ld, w);
-  for (Index k = 0; k < p.k; k += kDepth<T>) {
-    const Index depth = least(kDepth<T>, p.k - k);
-    const T beta = k == 0 ? p.beta : 1;
-    auto a = View<const T>{p.a.data + begin * p.a.stride, p.a.ld, 1}
-                 .transposed(p.transpose_a)
-                 .from(0, k);
-    const T* b =
-        &View<const T>{p.b.data + begin * p.b.stride, p.b.ld, 1}.transposed(p.transpose_b)(k, left);
-    Strip<T, C> c{p.c.data + begin * p.c.stride + left, p.c.ld, last};
-    for (Index member = begin;;) {
-      Strip<const T, C> strip{b, p.b.ld, last};
-      if (panel) {
-        if (p.transpose_b) {
-          for (Index j = 0; j < C; ++j)
-            to_lanes(b + (j == C - 1 ? last : j * w) * p.b.ld, rows_of_b, depth, panel + j, C);
-        } else {
-          for (Index i = 0; i < depth; ++i) {
-            UNROLL for (Index j = 0; j < C; ++j) panel[i * C + j] =
-                Vec<T>::load_unaligned(strip(i, j));
+  const T beta = k == 0 ? p.beta : 1;
+  auto a =
+      View<const T>{p.a.data + begin * p.a.stride, p.a.ld, 1}.transposed(p.transpose_a).from(0, k);
+  const T* b =
+      &View<const T>{p.b.data + begin * p.b.stride, p.b.ld, 1}.transposed(p.transpose_b)(k, left);
+  Strip<T, C> c{p.c.data + begin * p.c.stride + left, p.c.ld, last};
+  // Each strip fetches its share, a step for two rows of B, unless that would crowd the cache.
+  Index bytes = sizeof(T) * least(p.a.stride, least(p.b.stride, p.c.stride));
+  if (!kWide || bytes > 131072) bytes = 0;
+  const Index turns = (p.m + strip_rows(C) - 1) / strip_rows(C) * p.k * p.n;
+  const Index step = least(64, (2 * bytes * (last + w) + turns - 1) / turns),
+              done = bytes * left / p.n;
+  for (Index member = begin;;) {
+    Strip<const T, C> strip{b, p.b.ld, last};
+    if (panel) {
+      if (p.transpose_b) {
+        for (Index j = 0; j < C; ++j)
+          to_lanes(b + (j == C - 1 ? last : j * w) * p.b.ld, rows_of_b, depth, panel + j, C);
+      } else {
+        for (Index i = 0; i < depth; ++i) {
+          if (kWide && i + 8 < depth) {
+            UNROLL for (Index j = 0; j < C; ++j) __builtin_prefetch(strip(i + 8, j));
           }
+          UNROLL for (Index j = 0; j < C; ++j) panel[i * C + j] =
+              Vec<T>::load_unaligned(strip(i, j));
         }
-        strip = {reinterpret_cast<T*>(panel), C * w, (C - 1) * w};
       }
-      multiply_strip(p.m, depth, p.alpha, a, strip, beta, c);
-      if (++member == end) break;
-      a.data += p.a.stride, b += p.b.stride, c.data += p.c.stride;
+      strip = {reinterpret_cast<T*>(panel), C * w, (C - 1) * w};
     }
+    const auto next = [&](const auto& batch) INLINE_LAMBDA {
+      return reinterpret_cast<std::uintptr_t>(batch.data) + (member + 1) * batch.stride * sizeof(T);
+    };
+    multiply_strip(p.m, depth, p.alpha, a, strip, beta, c,
+                   {next(p.a), next(p.b), next(p.c), step, done});
+    if (++member == end) break;
+    a.data += p.a.stride, b += p.b.stride, c.data += p.c.stride;
   }
 }
 
@@ -136,14 +173,16 @@ Index product(const Product<T>& p, Index begin, Index end) {
   }
   // B is used where it lies if its rows are contiguous, and it is small or hardly reused.
   const bool packed = p.transpose_b || (p.k * p.b.ld * sizeof(T) > 16384 && p.m > 8);
-  const Scratch<T> panel(packed ? least(p.k, kDepth<T>) : 0, kTileColumns);
+  const Scratch<T> panel(packed ? least(p.k, kDepth) : 0, kStripColumns);
   // A single strip can run through all members; several must finish each while it is in cache.
-  const Index step = p.n <= kPanel<T> && p.k <= kDepth<T> ? end - begin : 1;
+  const Index step = p.n <= kStripColumns * kWidth<T> && p.k <= kDepth ? end - begin : 1;
   for (Index member = begin; member < end; member += step) {
-    for_blocks<kTileColumns>(vectors_for<T>(p.n), [&](Index left, auto width) INLINE_LAMBDA {
-      multiply_columns<T, width>(p, member, member + step, left * kWidth<T>,
-                                 packed ? panel.data : nullptr);
-    });
+    for (Index k = 0; k < p.k; k += kDepth) {
+      for_blocks<kStripColumns>(vectors_for<T>(p.n), [&](Index left, auto width) INLINE_LAMBDA {
+        multiply_columns<T, width>(p, member, member + step, k, left * kWidth<T>,
+                                   packed ? panel.data : nullptr);
+      });
+    }
   }
   return kNoFailure;
 }
