@@ -327,9 +327,10 @@ outputs:
       run:
         - ${{ pin_subpackage("py-mxnet", exact=True) }}
         - ${{ pin_subpackage("libmxnet", exact=True) }}
-        - ${{ pin_subpackage("libmxnet-blas", exact=True) }}
+        # Written out, because pin_subpackage takes whichever variant was rendered last.
+        - libmxnet-blas ==${{ version }} ${{ blas_impl }}_${{ build_number }}
         - if: cuda
-          then: ${{ pin_subpackage("libmxnet-nccl", exact=True) }}
+          then: libmxnet-nccl ==${{ version }} ${{ nccl_impl }}_${{ build_number }}
         # NumPy then uses the same BLAS. Not every mirror has libblas for the cases left out.
         - if: blas_impl == "mkl" or (blas_impl == "openblas" and unix)
           then: libblas * *_${{ blas_impl }}

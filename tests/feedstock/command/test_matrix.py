@@ -66,3 +66,18 @@ def test_choices_ignore_case_and_combine(variants):
 def test_impossible_choices_say_what_there_is(variants, choice, message):
     with pytest.raises(FeedstockError, match=message):
         matrix.select(variants, **choice)
+
+
+@pytest.mark.parametrize("cuda", ["None", "11.7", "11.2"])
+def test_each_package_pins_its_own_variant_of_the_others_and_follows_them(variants, cuda):
+    variants = matrix.select(variants, ["linux-64"], cuda=[cuda])
+    outputs = matrix.render(ROOT, "linux-64", variants)
+    names = {output.name for output in outputs}
+    for variant in variants:
+        earlier = {}
+        for output in filter(lambda o: o.belongs_to(variant), outputs):
+            for spec in output.specs(output.recipe.get("requirements", {}).get("run", [])):
+                name, *version_and_build = spec.split()
+                if name in names and version_and_build[1:]:
+                    assert version_and_build[1] == earlier.get(name), f"{output.file}: {spec}"
+            earlier[output.name] = output.build_string
