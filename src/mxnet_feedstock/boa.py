@@ -56,11 +56,12 @@ def _package(output: Output) -> dict[str, Any]:
     script = script if isinstance(script, dict) else {"content": script}
     values = recipe["context"] | output.settings
     demotion = build.get("variant", {}).get("down_prioritize_variant", 0)
+    # rattler-build leaves a script's variables for build time.
+    content = re.sub(r"\$\{\{ (\w+) }}", lambda found: values[found[1]], script["content"])
     build_section = {
         "string": output.build_string,
         "noarch": build.get("noarch"),
-        # rattler-build leaves a script's variables for build time.
-        "script": re.sub(r"\$\{\{ (\w+) }}", lambda found: values[found[1]], script["content"]),
+        "script": " && ".join(filter(None, [content, *_ship_test_files(output)])),
         "script_env": [name for name in script.get("secrets", []) if name in os.environ],
         "track_features": [f"{output.name}-p-{step}" for step in range(demotion)],
         "run_exports": requirements.get("run_exports"),
@@ -78,6 +79,17 @@ def _package(output: Output) -> dict[str, Any]:
             **{key: about[key] for key in ("license", "license_file", "summary")},
         },
     }
+
+
+def _ship_test_files(output: Output) -> Iterator[str]:
+    """Commands that put each test's files where rattler-build ships them."""
+    for number, test in enumerate(output.recipe.get("tests", [])):
+        for source in test.get("files", {}).get("source", []):
+            target = f"etc/conda/test-files/{output.name}/{number}/{source}"
+            if os.name == "nt":
+                yield f'xcopy /E /I "{Path(source)}" "%PREFIX%\\{Path(target)}"'
+            else:
+                yield f'mkdir -p "$PREFIX/{target}" && cp -R {source}. "$PREFIX/{target}"'
 
 
 def _script_tests(output: Output) -> Iterator[dict[str, Any]]:

@@ -36,5 +36,7 @@ def test_derived_recipes_render_to_the_same_packages_and_tests(tmp_path):
         if output.name == "libmxnet-blas":
             assert meta["build"]["script"].endswith("--device cpu blas --blas mkl")
             assert meta["build"]["track_features"] == ["libmxnet-blas-p-0"]
+        if output.name == "mxnet":
+            assert "etc/conda/test-files/mxnet/0/tests" in meta["build"]["script"]
     scripts = [test["script"] for test in outputs[-1].recipe["tests"]]
     assert [meta["test"]["commands"] for meta in found.values()] == [[each] for each in scripts]
