@@ -17,7 +17,7 @@ def define(generate: Any, handle: object, operator: str, name: str) -> tuple[Fun
         return defined[name]
 
     outline, documentation = generate(handle, operator, name, signature_only=True)
-    header = outline.split("\n", 2)[1]
+    header = outline.lstrip().splitlines()[0]
     arguments = re.sub(r"=\w+", "", header[header.index("(") : -1])
     function = compiled(f"{header} return _deferred._completions[{len(_completions)}](){arguments}")
 
