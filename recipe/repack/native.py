@@ -19,6 +19,13 @@ def install(project: str, prefix: Path, platform: str, **options: str) -> None:
         toolchain += ["--toolchain", str(cross_file)]
         # zig compiles its own runtime on first use, which takes longer than the bridge.
         os.environ["ZIG_GLOBAL_CACHE_DIR"] = str(cache_folder() / "zig")
+    if platform.startswith("linux"):
+        # conda-forge's GCC adds its own folder to every rpath. Builders blank that out, but its
+        # length would still make the file depend on where it was built.
+        specs = Path("builtin.specs").resolve()
+        compiler = os.environ.get("CC") or os.environ["CXX"]
+        specs.write_bytes(subprocess.check_output([compiler, "-dumpspecs"]))
+        os.environ["LDFLAGS"] += f" -specs={specs}"
     settings = {
         "CMAKE_BUILD_TYPE": "Release",
         "CMAKE_INSTALL_PREFIX": destination.as_posix(),
