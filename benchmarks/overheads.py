@@ -15,7 +15,7 @@ def single(setting: Setting) -> Iterator[str]:
     stock = replace(ours, name="stock", stock_operators=True)
     rows = []
     for operator, n in product(OPERATORS, (4, 16, 32)):
-        # Waking the engine's thread is now and then 10 microseconds quicker; let both see that.
+        # An occasional round is 10 microseconds quicker; with few rounds only one side gets one.
         seconds = setting.arena.compare(Case(operator, n, members=1), [ours, stock], 60, 0.015)
         microseconds = [f"{time * 1e6:.1f}" for time in seconds.values()]
         rows.append([operator, n, *microseconds, times(seconds[ours.name] / seconds[stock.name])])
