@@ -1,7 +1,7 @@
 schema_version: 1
 
 context:
-  build_number: 0
+  build_number: 1
   cuda: ${{ cuda_compiler_version | default("None") != "None" }}
   device: ${{ "cuda" ~ (cuda_compiler_version | replace(".", "")) if cuda else "cpu" }}
   # A recipe cannot read wheels.toml, so `./feedstock bump` repeats its versions here, and the
