@@ -1,0 +1,1 @@
+"""Reading users' data as it is, and saving without losing the earlier file."""
