@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .._compat.removed_numpy import normalize_axis_tuple
 from ..base import MXNetError
-from .removed_numpy import normalize_axis_tuple
 
 
 class ArgumentError(MXNetError, ValueError):  # type: ignore[misc]

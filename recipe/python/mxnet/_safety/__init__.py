@@ -1,0 +1,1 @@
+"""Guards against calls and files that would crash the engine. The patches call into here."""
