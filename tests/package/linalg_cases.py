@@ -54,7 +54,7 @@ class Case:
     flags: dict = field(default_factory=dict)
     symmetric: bool = False  # the first input must stay symmetric
     differentiable: bool = True
-    normalise: Callable = lambda *results: results  # picks what to compare
+    normalise: Callable | None = None  # picks what to compare
 
     def __str__(self):
         return "-".join([self.name, *(f"{key}={value}" for key, value in self.flags.items())])
@@ -81,7 +81,9 @@ class Case:
         wanted = as_list(self.reference(*(a.astype("float64") for a in arrays), **self.flags))
         got = [result.asnumpy() for result in results]
         assert [array.dtype for array in got] == [arrays[0].dtype] * len(wanted)
-        for actual, expected in zip(self.normalise(*got), self.normalise(*wanted), strict=True):
+        if self.normalise:
+            got, wanted = self.normalise(*got), self.normalise(*wanted)
+        for actual, expected in zip(got, wanted, strict=True):
             if np.ndim(expected) == 0:  # mx.nd gives a scalar the shape (1,)
                 actual = actual.reshape(())
             assert_close(actual, expected, f"{self} of {[array.shape for array in arrays]}")

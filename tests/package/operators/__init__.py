@@ -1,0 +1,32 @@
+"""The operator table. Each module in `families` has a list `ROWS`, written with these names."""
+
+from .harness.row import ALL_TYPES, FLOATS, INTEGERS, Bad, Known, Row
+from .harness.samples import (
+    Input,
+    Sample,
+    constant,
+    csr,
+    indices,
+    positive,
+    real,
+    row_sparse,
+    symmetric,
+)
+
+__all__ = [
+    "ALL_TYPES",
+    "FLOATS",
+    "INTEGERS",
+    "Bad",
+    "Input",
+    "Known",
+    "Row",
+    "Sample",
+    "constant",
+    "csr",
+    "indices",
+    "positive",
+    "real",
+    "row_sparse",
+    "symmetric",
+]

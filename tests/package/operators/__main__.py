@@ -1,0 +1,95 @@
+"""Runs the operator table and prints what fails. From tests/package: `python -m operators`."""
+
+import argparse
+import sys
+from collections import Counter
+from fnmatch import fnmatchcase
+
+from .harness import engine_list, platforms
+from .harness.checks import CHECKS
+from .harness.row import family_names, rows_of
+from .harness.runner import QUICK, running
+from .harness.verdicts import judge, matches
+
+
+def parse():
+    parser = argparse.ArgumentParser(prog="python -m operators", description=__doc__)
+    add = parser.add_argument
+    add("families", nargs="*", metavar="FAMILY", help=", ".join(family_names()))
+    add("-r", "--rows", default="*", help="globs of row names, with | between them")
+    add("-c", "--checks", default="*", help=f"{'|'.join(CHECKS)}, or a glob such as 'bad:1'")
+    add("-x", "--without", default="", help="checks to leave out")
+    add("-v", "--verbose", action="store_true", help="show every failure, with its traceback")
+    add("--known", action="store_true", help="show known failures too")
+    add("--quick", action="store_true", help="only the checks that every build runs")
+    add("--missing", action="store_true", help="list the operators that have no row")
+    add("--record", action="store_true", help="note which rows pass with the stock operators")
+    return parser.parse_args()
+
+
+def show(name, outcomes, verbose):
+    """One line for each check, but every mistake, since each may have a cause of its own."""
+    groups = {}
+    for outcome in outcomes:
+        check = outcome.label.partition(":")[0]
+        groups.setdefault(outcome.label if verbose or check == "mistakes" else check, []).append(
+            outcome
+        )
+    for first, *others in groups.values():
+        more = f" (and {len(others)} more)" if others else ""
+        print(f"{name} | {first.label}{more} | {first.failure}", flush=True)
+        if verbose:
+            print(first.trace)
+
+
+def record(runner):
+    rows = [(family, name) for family in family_names() for name in rows_of(family)]
+    passing = [
+        f"{family}: {name}\n"
+        for family, name in rows
+        if all(outcome.failure is None for outcome in runner.run(family, name, QUICK))
+    ]
+    platforms.PASSING.parent.mkdir(exist_ok=True)
+    platforms.PASSING.write_text("".join(passing), newline="\n")
+    print(f"{len(passing)} of {len(rows)} rows pass: see {platforms.PASSING}")
+
+
+def report(runner, options):
+    named = "|".join(pattern.partition(":")[0] for pattern in options.checks.split("|"))
+    checks = [
+        check
+        for check in (QUICK if options.quick else CHECKS)
+        if matches(f"{check}:", named) and not matches(f"{check}:", options.without)
+    ]
+    counts, operators = Counter(), set()
+    for family in options.families or family_names():
+        for name, row in rows_of(family).items():
+            if not any(fnmatchcase(name, glob) for glob in options.rows.split("|")):
+                continue
+            outcomes = runner.run(family, name, checks, options.checks)
+            errors, expected = judge(row, outcomes)
+            show(name, errors, options.verbose)
+            show(f"(known) {name}", expected if options.known else [], options.verbose)
+            operators |= runner.operators_of(family, name)
+            mistakes = sum(matches(outcome.label, "mistakes") for outcome in outcomes)
+            counts.update(rows=1, checks=len(outcomes), mistakes=mistakes)
+            counts.update(known=len(expected), failed=len(errors))
+    print(
+        f"{len(operators)} operators, {counts['rows']} rows, {counts['checks']} checks"
+        f" ({counts['mistakes']} of them mistakes): {counts['failed']} failed,"
+        f" {counts['known']} known failures"
+    )
+    return counts["failed"] > 0 or not counts["checks"]
+
+
+def main():
+    options = parse()
+    with running() as runner:
+        if options.record:
+            return record(runner)
+        if options.missing:
+            return print(*sorted(engine_list.needing_rows() - runner.operators()), sep="\n")
+        return report(runner, options)
+
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Runs every check on every row."""
