@@ -7,29 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .._safety.loans import ManagedTensor
+
 _CPU, _CUDA = 1, 2
 # The engine's DLPack predates the standard's type code for booleans.
 _ENGINE_BOOL, _STANDARD_BOOL = (1, 1), (6, 8)
 
-
-class _Tensor(ctypes.Structure):
-    """The start of DLPack's DLManagedTensor."""
-
-    _fields_ = (
-        ("data", ctypes.c_void_p),
-        ("device", ctypes.c_int * 2),
-        ("ndim", ctypes.c_int),
-        ("code", ctypes.c_uint8),
-        ("bits", ctypes.c_uint8),
-        ("lanes", ctypes.c_uint16),
-        ("shape", ctypes.c_void_p),
-        ("strides", ctypes.c_void_p),
-    )
-
-
-_capsule_tensor = ctypes.PYFUNCTYPE(ctypes.POINTER(_Tensor), ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
+_capsule_tensor = ctypes.PYFUNCTYPE(
+    ctypes.POINTER(ManagedTensor), ctypes.py_object, ctypes.c_char_p
+)(("PyCapsule_GetPointer", ctypes.pythonapi))
 
 
 def _respell_type(capsule: object, old: tuple[int, int], new: tuple[int, int]) -> object:
