@@ -15,6 +15,10 @@ class FreedHandle:
     value = _as_parameter_
 
 
+class OwnHandle(ctypes.c_void_p):
+    """The handle of an array with new memory. Two of these never overlap; any other may."""
+
+
 class _BorrowedHandle(ctypes.c_void_p):
     owner: object
 
