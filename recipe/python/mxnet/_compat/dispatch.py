@@ -83,9 +83,34 @@ def ufunc_operand(value: Any) -> Any:
 
 def needs_numpy(operands: list[Any], kwargs: dict[str, Any]) -> bool:
     """Tell whether a ufunc was given an array-like that MXNet's operators refuse."""
-    return "out" not in kwargs and any(isinstance(x, (np.ndarray, list, tuple)) for x in operands)
+    return any(isinstance(x, (np.ndarray, list, tuple)) for x in (*operands, kwargs.get("out")))
 
 
 def same_sequence(original: Any, items: list[Any]) -> Any:
     """Rebuild a list or tuple. NumPy now returns named tuples, as from `linalg.qr`."""
     return getattr(original, "_make", type(original))(items)
+
+
+def with_named_options(
+    theirs: Function, ours: Function | None, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Name the optional arguments from `out` on, or from where the two signatures part."""
+    our_names = list(_parameters(ours or theirs))
+    old_names = _OLD_KEYWORDS.get(theirs, {}) if ours else {}
+    parameters = list(_parameters(theirs).values())[: len(args)]
+    for position, parameter in enumerate(parameters):
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            break
+        optional = parameter.default is not parameter.empty
+        name = old_names.get(parameter.name, parameter.name)
+        parts = name == "out" or our_names[position : position + 1] != [name]
+        if optional and parts and parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
+            rest = zip(parameters[position:], args[position:], strict=True)
+            return args[:position], {key.name: value for key, value in rest} | kwargs
+    return args, kwargs
+
+
+def operand_type(ours: Any, theirs: Any, out: Any) -> Any:
+    """Give the type for a NumPy array beside one of ours. As in NumPy, `x += y` keeps x's."""
+    fits = np.can_cast(theirs.dtype, ours.dtype, "safe" if out is None else "same_kind")
+    return ours.dtype if fits else theirs.dtype
