@@ -1,9 +1,10 @@
-"""Which of the generated operator functions get a check."""
+"""Which of the generated operator functions get a check or a correction."""
 
 import functools
 from collections.abc import Callable
 from typing import Any
 
+from .._corrections import fortran_order, fused_rnn
 from . import reshapes
 from .arguments import ArgumentError
 
@@ -30,4 +31,8 @@ def guarded(name: str, function: Callable[..., Any], *, has_arrays: bool) -> Cal
         return reshapes.checked(function, has_arrays=has_arrays)
     if name in _GROUP_KEYWORDS:
         return _with_groups(function, _GROUP_KEYWORDS[name])
+    if name == "_np_reshape":
+        return fortran_order.honoured(function)
+    if name in ("RNN", "_npx_rnn") and fused_rnn.is_stock():
+        return fused_rnn.checked(function)
     return function
