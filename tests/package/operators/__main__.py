@@ -1,6 +1,7 @@
 """Runs the operator table and prints what fails. From tests/package: `python -m operators`."""
 
 import argparse
+import re
 import sys
 from collections import Counter
 from fnmatch import fnmatchcase
@@ -28,16 +29,18 @@ def parse():
 
 
 def show(name, outcomes, verbose):
-    """One line for each check, but every mistake, since each may have a cause of its own."""
+    """One line for each cause, which names the trials that it fails."""
     groups = {}
     for outcome in outcomes:
-        check = outcome.label.partition(":")[0]
-        groups.setdefault(outcome.label if verbose or check == "mistakes" else check, []).append(
-            outcome
-        )
+        cause = outcome.label if verbose else re.sub(r"\[[\d:]+\]", "", outcome.failure)
+        groups.setdefault(cause, []).append(outcome)
     for first, *others in groups.values():
-        more = f" (and {len(others)} more)" if others else ""
-        print(f"{name} | {first.label}{more} | {first.failure}", flush=True)
+        check = first.label.partition(":")[0]
+        also = dict.fromkeys(
+            o.label.partition(":")[2 if check == "mistakes" else 0] for o in others
+        )
+        more = f" (also {'; '.join(also)})" if also else ""
+        print(f"{name} | {first.label} | {first.failure}{more}", flush=True)
         if verbose:
             print(first.trace)
 

@@ -29,8 +29,8 @@ THREADED = {
 
 
 def _cause(code):
-    if os.name == "nt" or code >= 0:
-        return f"CRASH or hang (exit code {code})"
+    if code >= 0:
+        return f"CRASH{' or hang' * (os.name == 'nt')} (exit code {code})"
     name = signal.Signals(-code).name
     return "HANG" if name in ("SIGPROF", "SIGALRM") else f"CRASH ({name})"
 
