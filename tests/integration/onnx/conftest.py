@@ -7,12 +7,13 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from mxnet._onnx.exporter import sampling
+from mxnet._onnx.exporter.registry import CONVERTERS
 
 
 def arrays(feed):
-    return {
-        name: mx.nd.array(np.atleast_1d(value), dtype=value.dtype) for name, value in feed.items()
-    }
+    shaped = np.asarray if mx.is_np_shape() else np.atleast_1d
+    return {name: mx.nd.array(shaped(value), dtype=value.dtype) for name, value in feed.items()}
 
 
 class Bridge:
@@ -37,10 +38,13 @@ class Bridge:
         executor = symbol.bind(mx.cpu(), args, aux_states=states, grad_req="null")
         return [output.asnumpy() for output in executor.forward()]
 
-    def runtime(self, feed):
+    def session(self):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        return onnxruntime.InferenceSession(self.path, options).run(None, feed)
+        return onnxruntime.InferenceSession(self.path, options)
+
+    def runtime(self, feed):
+        return self.session().run(None, feed)
 
     def check_export(self, symbol, params, feed):
         wanted, found = self.mxnet(symbol, params, feed), self.runtime(feed)
@@ -82,6 +86,9 @@ class Bridge:
     def compare(found, wanted):
         assert [a.shape for a in found] == [a.shape for a in wanted]
         for got, expected in zip(found, wanted, strict=True):
+            if expected.dtype.kind in "iub":
+                np.testing.assert_array_equal(got, expected)
+                continue
             tolerance = 1e-2 if expected.dtype == np.float16 else 1e-4
             got, expected = got.astype(float), expected.astype(float)
             scale = np.abs(expected[np.abs(expected) < 1e30]).max(initial=0)
@@ -89,6 +96,12 @@ class Bridge:
 
 
 @pytest.fixture
+def samplers():
+    return {op for op, converter in CONVERTERS.items() if converter.__module__ == sampling.__name__}
+
+
+@pytest.fixture
 def bridge(tmp_path):
     mx.random.seed(0)
+    onnxruntime.set_seed(20_201_109)
     return Bridge(tmp_path / "model.onnx")

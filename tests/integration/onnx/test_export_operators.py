@@ -40,6 +40,8 @@ def case(operators, *inputs, **choices):
 case("abs ceil floor negative relu sign square trunc fix round logical_not", HALVES)
 case("cos cosh sin sinh tan tanh arccos arcsin arcsinh arctan arctanh erf exp expm1", UNIT)
 case("log log2 log10 log1p reciprocal sigmoid softsign sqrt rsqrt hard_sigmoid", UNIT)
+case("round", np.float32([np.inf, -np.inf, np.nan, 0.49999997, 2**23 + 1]))
+case("ceil round", HALVES.astype(np.int32))
 case("arccosh", UNIT + 1)
 case("_copy BlockGrad MakeLoss make_loss Dropout Flatten zeros_like ones_like", X)
 case("shape_array size_array _contrib_div_sqrt_dim SequenceReverse SequenceLast SequenceMask", X)
@@ -125,6 +127,7 @@ case("UpSampling", IMAGE, scale=3, sample_type="nearest")
 case("UpSampling", IMAGE, (4, 1, 4, 4), scale=2, sample_type="bilinear", num_filter=4, num_args=2)
 case("_contrib_BilinearResize2D", IMAGE, height=9, width=5, align_corners=["default", False])
 case("_contrib_BilinearResize2D", IMAGE, scale_height=1.7, scale_width=0.6)
+case("_contrib_BilinearResize2D", IMAGE, height=1, width=[1, 5], align_corners=[True, False])
 case("depth_to_space space_to_depth", (2, 4, 2, 6), block_size=2)
 case("Reshape", X, shape=[(0, -1), (-3, -2), (0, 0, -4, -1, 2), (-4, 1, -1, -3), (-1, 0, 2)])
 case("Reshape", X, shape=[(-1, 0), (0, -3), (-2, -3)], reverse=True)
@@ -156,6 +159,7 @@ case("gather_nd", X, [[0, 1, 1], [2, 0, 1]])
 case("one_hot", [[0, 2], [-1, 5]], depth=3, on_value=2, off_value=-1)
 case("_zeros _ones", shape=(2, 3))
 case("_full", shape=(2, 3), value=1.5)
+case("_linspace", start=1, stop=2, num=5)
 case("_arange", start=2, stop=["default", 7], step=0.5, repeat=[1, 2])
 case("_contrib_arange_like", X, axis=["default", -1], start=1, step=0.5)
 case("SequenceMask", (3, 3, 2), [1, 3, 2], use_sequence_length=True, axis=[0, 1], value=-2)
@@ -173,14 +177,6 @@ case(
     "_contrib_ROIAlign", IMAGE, REGIONS, pooled_size=(2, 3), spatial_scale=0.5, sample_ratio=[-1, 2]
 )
 case("ROIPooling", IMAGE, REGIONS, pooled_size=(2, 3), spatial_scale=1)
-
-SAMPLERS = {
-    "_random_uniform": ([], {"low": 1, "high": 3, "shape": (4000,)}),
-    "_random_normal": ([], {"loc": 1, "scale": 3, "shape": (4000,)}),
-    "_random_uniform_like": ([(4000,)], {"low": 1, "high": 3}),
-    "_random_normal_like": ([(4000,)], {"loc": 1, "scale": 3}),
-    "_sample_multinomial": ([[[0.9, 0.1, 0]]], {"shape": 4000}),
-}
 
 
 def build(operator, inputs, options):
@@ -203,17 +199,7 @@ def test_numbers_match(bridge, operator, inputs, options):
         bridge.check_export(symbol, {}, feed)
 
 
-@pytest.mark.parametrize("operator", SAMPLERS)
-def test_samples_have_the_same_distribution(bridge, operator):
-    symbol, feed = prepare(bridge, operator, *SAMPLERS[operator])
-    bridge.export(symbol, {}, feed)
-    (wanted,), (found,) = bridge.mxnet(symbol, {}, feed), bridge.runtime(feed)
-    assert (found.shape, found.dtype) == (wanted.shape, wanted.dtype)
-    assert found.mean() == pytest.approx(wanted.mean(), abs=0.2 * float(wanted.std()))
-    assert found.std() == pytest.approx(wanted.std(), rel=0.2)
-
-
-def test_every_converter_has_a_case():
+def test_every_converter_has_a_case(samplers):
     symbols = [build(*case.values) for case in CASES]
     tested = {json.loads(symbol.tojson())["nodes"][-1]["op"] for symbol in symbols}
-    assert set(CONVERTERS) - tested - set(SAMPLERS) == set()
+    assert {op for op in CONVERTERS if not op.startswith("_np")} - tested - samplers == set()

@@ -1,6 +1,18 @@
 """MXNet symbols to ONNX. Importing the converter modules registers their operators."""
 
-from . import attention, convolution, detection, elementwise, layers, recurrent, reductions, shapes
+from . import (
+    attention,
+    convolution,
+    detection,
+    elementwise,
+    layers,
+    numpy_math,
+    numpy_shapes,
+    recurrent,
+    reductions,
+    sampling,
+    shapes,
+)
 
 __all__ = [
     "attention",
@@ -8,7 +20,10 @@ __all__ = [
     "detection",
     "elementwise",
     "layers",
+    "numpy_math",
+    "numpy_shapes",
     "recurrent",
     "reductions",
+    "sampling",
     "shapes",
 ]

@@ -1,18 +1,11 @@
 """What `mxnet.onnx.export_model` does."""
 
-import os
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-from mxnet.ndarray import load as load_arrays
-from mxnet.symbol import Symbol
-from mxnet.symbol import load as load_symbol
-from numpy.typing import NDArray
-
+from ..._io.atomic import writing
 from .. import UnsupportedError, require_onnx
+from .files import loaded
 from .graph import Exporter, UserConverters
 from .registry import CONVERTERS
 from .symbol import DeclaredShape, TypedSymbol
@@ -29,28 +22,8 @@ def _user_converters(registry: Mapping[Any, Any]) -> UserConverters:
 
 
 def supported_operators(registry: Mapping[Any, Any]) -> list[str]:
-    return sorted({"null", *CONVERTERS, *_user_converters(registry)})
-
-
-def _load(sym: Any, params: Any) -> tuple[Any, dict[str, NDArray[Any]]]:
-    for path in (sym, params):
-        if isinstance(path, str | os.PathLike) and not os.path.isfile(path):
-            raise ValueError(f"Symbol and params files provided are invalid: no file {path}")
-    if isinstance(sym, str | os.PathLike):
-        sym = load_symbol(os.fspath(sym))
-    if isinstance(params, str | os.PathLike):
-        params = load_arrays(os.fspath(params)) or {}
-    groups = params if isinstance(params, list | tuple) else [params]
-    if not isinstance(sym, Symbol) or not all(isinstance(group, Mapping) for group in groups):
-        raise ValueError("sym must be a Symbol or a file, and params named arrays or a file")
-    used = set(sym.list_inputs())
-    weights = {}
-    for group in groups:
-        for key, array in group.items():
-            name = key.removeprefix("arg:").removeprefix("aux:")
-            if name in used:
-                weights[name] = array if isinstance(array, np.ndarray) else array.asnumpy()
-    return sym, weights
+    # Variables need no converter, and TypedSymbol spells `dstack` out.
+    return sorted({"null", "_npi_dstack", *CONVERTERS, *_user_converters(registry)})
 
 
 def _declared_shapes(
@@ -87,16 +60,13 @@ def export_model(
     if len(in_types) != len(in_shapes):
         raise ValueError(f"There are {len(in_types)} in_types for {len(in_shapes)} in_shapes")
     declared = _declared_shapes(in_shapes, dynamic, dynamic_input_shapes)
-    sym, weights = _load(sym, params)
-    if sum(array.nbytes for array in weights.values()) > _LARGEST_PROTOBUF:
-        raise UnsupportedError("The weights exceed the 2 GiB that one ONNX file can hold")
-    typed = TypedSymbol(sym, weights, in_shapes, in_types, declared)
-    model = Exporter(typed, weights, dynamic, _user_converters(registry)).model(verbose)
+    with loaded(sym, params) as (symbol, weights):
+        if sum(array.nbytes for array in weights.values()) > _LARGEST_PROTOBUF:
+            raise UnsupportedError("The weights exceed the 2 GiB that one ONNX file can hold")
+        typed = TypedSymbol(symbol, weights, in_shapes, in_types, declared)
+        model = Exporter(typed, weights, dynamic, _user_converters(registry)).model(verbose)
     if run_shape_inference:
         model = onnx.shape_inference.infer_shapes(model)
-    target = Path(path).resolve()
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        draft.write_bytes(model.SerializeToString())
-        draft.replace(target)
+    with writing(path, "wb") as file:
+        file.write(model.SerializeToString())
     return path

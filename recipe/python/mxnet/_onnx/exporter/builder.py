@@ -84,6 +84,11 @@ def element_type(dtype: DTypeLike) -> int:
     return int(helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
 
+def computable(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """This opset has little arithmetic on booleans and bytes."""
+    return np.dtype(np.int32) if dtype.itemsize == 1 else dtype
+
+
 class Builder:
     """Collects nodes and constants. In a `dynamic` graph no example size becomes a constant."""
 
@@ -177,6 +182,10 @@ class Builder:
     def transpose(self, x: Value, order: Iterable[int]) -> Value:
         order = list(order)
         return x if order == sorted(order) else self.op("Transpose", x, perm=order)
+
+    def unsqueeze(self, x: Value, axes: Iterable[int]) -> Value:
+        axes = list(axes)
+        return self.op("Unsqueeze", x, axes) if axes else x
 
     def swap(self, x: Value, first: int, second: int) -> Value:
         order = list(range(x.rank))

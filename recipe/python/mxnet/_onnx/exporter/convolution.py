@@ -153,7 +153,8 @@ def bilinear_resize(g: Builder, n: Node) -> Value:
         return g.cast(length * n.real(key), np.int64)
 
     sizes = [*g.shape(n.x)[:2], resized(2, "scale_height"), resized(3, "scale_width")]
-    grid = "align_corners" if n.flag("align_corners", True) else "half_pixel"
+    # Either way, an axis that shrinks to one pixel keeps its first.
+    grid = "align_corners" if n.flag("align_corners", True) else "pytorch_half_pixel"
     return g.op(
         "Resize", n.x, None, None, sizes, mode="linear", coordinate_transformation_mode=grid
     )

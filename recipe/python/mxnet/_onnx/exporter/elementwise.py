@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import UnsupportedError
-from .builder import Builder, Value, element_type
+from .builder import Builder, Value, computable
 from .registry import Node, converts
 
 _DIRECT = {
@@ -23,6 +23,14 @@ def _truncate(g: Builder, x: Value) -> Value:
     return g.op("Sign", x) * g.op("Floor", g.op("Abs", x))
 
 
+def _round(g: Builder, x: Value) -> Value:
+    """ONNX's Round sends halves to the even neighbour, MXNet's away from zero."""
+    whole = _truncate(g, x)
+    away = g.op("GreaterOrEqual", g.op("Abs", x - whole), 0.5)
+    return g.op("Where", away, whole + g.op("Sign", x), whole)
+
+
+ROUNDINGS = {"ceil", "fix", "floor", "round", "trunc"}
 _COMPOSED: dict[str, Callable[[Builder, Value], Value]] = {
     "square": lambda g, x: x * x,
     "rsqrt": lambda g, x: 1 / g.op("Sqrt", x),
@@ -32,8 +40,7 @@ _COMPOSED: dict[str, Callable[[Builder, Value], Value]] = {
     "expm1": lambda g, x: g.cast(g.op("Exp", g.cast(x, np.float64)) - 1, x.dtype),
     "trunc": _truncate,
     "fix": _truncate,
-    # ONNX's Round sends halves to the even neighbour, MXNet's away from zero.
-    "round": lambda g, x: (whole := _truncate(g, x)) + _truncate(g, (x - whole) * 2),
+    "round": _round,
     "logical_not": lambda g, x: g.op("Not", g.cast(x, bool)),
 }
 
@@ -41,6 +48,8 @@ _COMPOSED: dict[str, Callable[[Builder, Value], Value]] = {
 def _modulo(g: Builder, a: Value, b: Value) -> Value:
     """The remainder has the divisor's sign, and is 0 for a divisor of 0."""
     divisor = g.op("Where", g.op("Equal", b, 0), 1, b)
+    if a.dtype.kind != "f":  # With `fmod`, runtimes go through float64.
+        return g.op("Mod", a, divisor)
     rest = g.op("Mod", a, divisor, fmod=1)
     opposite = g.op("Less", g.op("Sign", rest) * divisor, 0)
     return g.op("Where", g.op("Equal", b, 0), 0, g.op("Where", opposite, rest + divisor, rest))
@@ -69,6 +78,7 @@ _REVERSED = {f"_r{n}_scalar": _SCALAR[f"_{n}_scalar"] for n in ("minus", "div", 
 
 
 def _combine(g: Builder, kind: str, a: Value, b: Value) -> Value:
+    a, b = (g.cast(x, computable(x.dtype)) for x in (a, b))
     if kind == "Mod":
         return _modulo(g, a, b)
     if kind == "NotEqual":
@@ -95,6 +105,8 @@ def with_scalar(g: Builder, n: Node) -> Value:
 @converts(*(_DIRECT.keys() - {"softrelu"}), "Activation")
 def unary(g: Builder, n: Node) -> Value:
     kind = _DIRECT[n.text("act_type") if n.op == "Activation" else n.op]
+    if n.op in ROUNDINGS and n.x.dtype.kind != "f":
+        return n.x
     if kind == "Relu" and n.x.dtype.kind != "f":
         return g.op("Max", n.x, 0)
     return g.op(kind, n.x)
@@ -102,6 +114,8 @@ def unary(g: Builder, n: Node) -> Value:
 
 @converts(*_COMPOSED)
 def composed(g: Builder, n: Node) -> Value:
+    if n.op in ROUNDINGS and n.x.dtype.kind != "f":
+        return n.x
     return _COMPOSED[n.op](g, n.x)
 
 
@@ -164,24 +178,3 @@ def where(g: Builder, n: Node) -> Value:
     if condition.rank < a.rank:
         mask = g.reshape(mask, [-1] + [1] * (a.rank - 1))
     return g.op("Where", mask, a, b)
-
-
-@converts("_random_uniform", "_random_uniform_like", "_random_normal", "_random_normal_like")
-def random(g: Builder, n: Node) -> Value:
-    if "uniform" in n.op:
-        kind, options = "RandomUniform", {"low": n.real("low"), "high": n.real("high", 1)}
-    else:
-        kind, options = "RandomNormal", {"mean": n.real("loc"), "scale": n.real("scale", 1)}
-    dtype = n.dtypes[0]
-    like = n.x if n.inputs else g.full([*map(n.inferred_size, range(len(n.shapes[0])))], 0, dtype)
-    return g.typed(dtype, kind + "Like", like, dtype=element_type(dtype), **options)
-
-
-@converts("_sample_multinomial")
-def multinomial(g: Builder, n: Node) -> Value:
-    n.only("get_prob", "False", "0")
-    draws = n.integers("shape")
-    # MXNet takes probabilities, ONNX their logarithms.
-    logits = g.op("Log", g.op("Flatten", n.x, axis=n.x.rank - 1))
-    samples = g.typed(np.int32, "Multinomial", logits, sample_size=math.prod(draws))
-    return g.reshape(samples, [*g.shape(n.x)[:-1], *draws] or [1])

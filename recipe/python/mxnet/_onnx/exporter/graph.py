@@ -92,9 +92,12 @@ class Exporter:
         if op == "null":
             return [self._variables[name]]
         shapes, dtypes = self._symbol.shapes[index], self._symbol.dtypes[index]
-        # A 0 means unknown, but a split of a known tensor may well have an empty part.
-        if any(shape is None or (0 in shape and op != "_split_v2") for shape in shapes):
-            raise UnsupportedError("MXNet cannot infer its shape from in_shapes and params")
+        # A split of a known tensor may well have an empty part.
+        least = 0 if "split" in op else 1
+        if any(shape is None or min(shape, default=1) < least for shape in shapes):
+            raise UnsupportedError(
+                "it is empty, or MXNet cannot infer its shape from in_shapes and params"
+            )
         self._builder.scope = name
         if op in self._user_converters:
             return self._convert_by_user(index, node)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ class Node:
         return [item for item in self.optional_integers(key) if item is not None] or list(default)
 
     def axis(self, default: int, key: str = "axis") -> int:
-        return self.integer(key, default) % self.x.rank
+        return self.integer(key, default) % max(self.x.rank, 1)
 
     def only(self, key: str, *allowed: str) -> None:
         """Refuse an attribute that is set to anything else."""
@@ -64,3 +64,9 @@ class Node:
 Converter = Callable[[Builder, Node], Value | list[Value]]
 CONVERTERS = Table[Converter]()
 converts = CONVERTERS.register
+
+
+def twin(g: Builder, n: Node, op: str, inputs: list[Value], **attrs: Any) -> Value | list[Value]:
+    """Convert the node as a call of another operator."""
+    changed = n.attrs | {key: str(value) for key, value in attrs.items()}
+    return CONVERTERS[op](g, replace(n, op=op, inputs=inputs, attrs=changed))

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import UnsupportedError
-from .builder import END, Builder, Size, Value
+from .builder import END, Builder, Size, Value, computable
 from .registry import Node, converts
 
 
-def _product(sizes: Sequence[Size]) -> Size:
+def product(sizes: Sequence[Size]) -> Size:
     result: Size = 1
     for size in sizes:
         result = result * size
@@ -33,7 +33,7 @@ def reshape(g: Builder, n: Node) -> Value:
         if code in (0, -2):
             new += taken
         elif code == -3:
-            new.append(_product(taken))
+            new.append(product(taken))
         elif code == -4:
             a, b = next(pending), next(pending)
             new += [taken[0] // b if a == -1 else a, taken[0] // a if b == -1 else b]
@@ -63,7 +63,7 @@ def expand_dims(g: Builder, n: Node) -> Value:
 @converts("squeeze")
 def squeeze(g: Builder, n: Node) -> Value:
     axes = n.integers("axis", [axis for axis, size in enumerate(n.x.example) if size == 1])
-    if len(axes) == n.x.rank:
+    if not n.shapes[0] or len(axes) == n.x.rank:
         return g.reshape(n.x, n.shapes[0])
     return g.op("Squeeze", n.x, axes) if axes else n.x
 
@@ -89,13 +89,25 @@ def stack(g: Builder, n: Node) -> Value:
     return g.concat([g.op("Unsqueeze", x, [axis]) for x in n.inputs], axis)
 
 
+def _sections(g: Builder, length: Size, count: int) -> Sequence[Size]:
+    """Where each of `count` parts starts, when the first ones are longer by one."""
+    least = length // count
+    rest = length - least * count
+    return [
+        least * i + (min(rest, i) if isinstance(rest, int) else g.op("Min", rest, i))
+        for i in range(count)
+    ]
+
+
 @converts("SliceChannel", "_split_v2")
 def split(g: Builder, n: Node) -> list[Value]:
     axis = n.axis(1)
-    if n.op == "SliceChannel" or n.integer("sections") > 0:
-        parts = g.multi("Split", len(n.shapes), n.x, axis=axis)
+    count = len(n.shapes)
+    sections = n.op == "SliceChannel" or n.integer("sections") > 0
+    if sections and n.x.example[axis] % count == 0:
+        parts = g.multi("Split", count, n.x, axis=axis)
     else:
-        starts = n.integers("indices")
+        starts = _sections(g, g.size(n.x, axis), count) if sections else n.integers("indices")
         parts = [g.slice(n.x, axis, a, b) for a, b in zip(starts, [*starts[1:], END], strict=True)]
     if len(n.shapes[0]) < n.x.rank:
         return [g.op("Squeeze", part, [axis]) for part in parts]
@@ -226,6 +238,6 @@ def arange(g: Builder, n: Node) -> Value:
     else:
         shape = [math.prod(n.shapes[0])]
         start = start if n.given("stop") else 0
-    counts = g.positions(_product(shape))
+    counts = g.positions(product(shape))
     counts = counts if repeats == 1 else counts // repeats
-    return g.reshape(g.cast(counts, n.dtypes[0]) * n.real("step", 1) + start, shape)
+    return g.reshape(g.cast(counts, computable(n.dtypes[0])) * n.real("step", 1) + start, shape)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from mxnet.base import MXNetError
+from mxnet.symbol import load_json
 from numpy.typing import NDArray
 
 from .. import UnsupportedError
@@ -14,6 +15,44 @@ Shape = tuple[int, ...]
 DeclaredShape = Sequence[int | str | None]
 
 _LOSSES = {f"{kind}RegressionOutput" for kind in ("Linear", "Logistic", "MAE")} | {"SoftmaxOutput"}
+
+
+def _graph(symbol: Any) -> Any:
+    return json.loads(symbol.tojson(remove_amp_cast=False))
+
+
+def _reshaping(node: dict[str, Any]) -> dict[str, Any] | None:
+    """What a joining operator first does to each input."""
+    if node["op"] == "_npi_dstack":
+        return {"op": "_np_atleast_3d", "attrs": {"num_args": "1"}}
+    if node["op"] == "_npi_concatenate" and node.get("attrs", {}).get("axis") == "None":
+        return {"op": "_np_reshape", "attrs": {"newshape": "(-1,)"}}
+    return None
+
+
+def _with_explicit_reshapes(symbol: Any) -> Any:
+    """Those operators' shape functions would overwrite the shapes of the tensors that they read."""
+    graph = _graph(symbol)
+    if not any(map(_reshaping, graph["nodes"])):
+        return symbol
+    nodes: list[dict[str, Any]] = []
+    moved: list[int] = []
+    for node in graph["nodes"]:
+        inputs = [[moved[source], *rest] for source, *rest in node["inputs"]]
+        if step := _reshaping(node):
+            nodes += [step | {"name": f"{node['name']}_input", "inputs": [i]} for i in inputs]
+            inputs = [[index, 0, 0] for index in range(len(nodes) - len(inputs), len(nodes))]
+        moved.append(len(nodes))
+        nodes.append(node | {"inputs": inputs})
+        if node["op"] == "_npi_dstack":
+            nodes[-1] |= {
+                "op": "_npi_concatenate",
+                "attrs": {"num_args": str(len(inputs)), "axis": "2"},
+            }
+    heads = [[moved[source], *rest] for source, *rest in graph["heads"]]
+    variables = [moved[index] for index in graph["arg_nodes"]]
+    parts = {"nodes": nodes, "arg_nodes": variables, "heads": heads, "attrs": graph["attrs"]}
+    return load_json(json.dumps(parts))
 
 
 class TypedSymbol:
@@ -25,11 +64,12 @@ class TypedSymbol:
         dtypes: Sequence[Any],
         declared: Sequence[DeclaredShape],
     ) -> None:
-        graph = json.loads(symbol.tojson())
+        symbol = _with_explicit_reshapes(symbol)
+        graph = _graph(symbol)
         self.nodes: list[dict[str, Any]] = graph["nodes"]
         self.heads = [(node, output) for node, output, *_ in graph["heads"]]
         self._internals = symbol.get_internals()
-        self._entries = [tuple(e[:2]) for e in json.loads(self._internals.tojson())["heads"]]
+        self._entries = [tuple(e[:2]) for e in _graph(self._internals)["heads"]]
 
         free = [name for name in dict.fromkeys(symbol.list_inputs()) if name not in weights]
         labels = self._labels()
