@@ -2,6 +2,7 @@
 
 import itertools
 
+import mxnet as mx
 import numpy as np
 import pytest
 from mxnet._onnx.importer.registry import CONVERTERS
@@ -70,6 +71,16 @@ case("ReduceSum", X, keepdims=0, noop_with_empty_axes=[0, 1])
 case("ArgMax ArgMin", X, axis=["default", -1], keepdims=["default", 0])
 case("TopK", X, Const([2]), outputs=2, axis=["default", 1], largest=[0, 1])
 case("Softmax LogSoftmax Hardmax", X, opset=[11, 13], axis=["default", 0, 1])
+case("TopK", np.float32([[1, 0, 1, 1, 0] * 20]), Const([70]), outputs=2, largest=[0, 1])
+case("TopK", WHOLE % 2 + 2**60, Const([2]), outputs=2, axis=1)
+case("TopK", np.float16([3]), Const([1]), outputs=2)
+case("ReduceLogSumExp", np.float32([[-np.inf] * 2, [-np.inf, 1], [2, 2], [500, 0]]), axes=(1,))
+case("Round", np.float32([np.inf, -np.inf, 0.49999997]))
+LARGE = WHOLE * (2**55 + 1) + 1
+case("Mod", LARGE, np.array([7, -7, 2**54 + 1, -1]))
+case("MatMul", LARGE, np.array([[1, -2], [3, 1], [0, 1], [-1, 1]]))
+case("MatMul", WHOLE[0] + 2**27, WHOLE[1].T - 2**29)
+case("Abs ArgMax ArgMin", np.array([2**60, 2**60 + 1, -(2**60), -(2**60) - 1]))
 case("CumSum", X, Const(-2))
 for left, right in [(X, (4, 5)), (X, (2, 4, 5)), ((2, 1, 3, 4), (5, 4, 2)), ((3,), X), (X, (4,))]:
     case("MatMul", left, right)
@@ -221,6 +232,65 @@ def test_arithmetic_on_dynamic_shapes(bridge):
     bridge.check_import(*feeds)
 
 
+@pytest.mark.parametrize(
+    ("start", "end", "step"), [(-512, 9999, 1), (-4, -1, 2), (99, -99, -1), (-2, -(2**63), -1)]
+)
+def test_slice_is_clamped_to_a_dynamic_axis(bridge, start, end, step):
+    constants = {"s": [start], "e": [end], "a": [1], "t": [step]}
+    node = helper.make_node("Slice", ["x", *constants], ["y"])
+    feeds = [{"x": bridge.data((2, length))} for length in (3, 7)]
+    constants = {name: np.array(value) for name, value in constants.items()}
+    bridge.save([node], feeds[0], constants, 17, shapes={"x": (2, None)})
+    bridge.check_import(*feeds)
+
+
+def test_uneven_split_of_a_dynamic_axis(bridge):
+    node = helper.make_node("Split", ["x"], list("abc"), axis=1, num_outputs=3)
+    feeds = [{"x": bridge.data((2, length))} for length in (3, 7, 8, 9)]
+    bridge.save([node], feeds[0], {}, 18, "abc", {"x": (2, None)})
+    bridge.check_import(*feeds)
+    block = mx.contrib.onnx.import_to_gluon(bridge.path, mx.cpu())
+    for feed in feeds:
+        bridge.compare([p.asnumpy() for p in block(mx.nd.array(feed["x"]))], bridge.runtime(feed))
+
+
+@pytest.mark.parametrize(("shape", "size"), [((2, 5, 3), 3), ((2, 5), 3), ((2, 5, 2, 3), 4)])
+def test_lrn_of_any_rank_and_window(bridge, shape, size):
+    """onnxruntime has only the usual case, so the formula is the reference."""
+    (x,) = save(bridge, "LRN", 17, [shape], 1, {"size": size, "alpha": 0.5}).values()
+    windows = [x[:, max(c - (size - 1) // 2, 0) : c + size // 2 + 1] for c in range(shape[1])]
+    sums = np.stack([(window**2).sum(1) for window in windows], 1)
+    bridge.compare(bridge.imported()({"x0": x}), [x / (1 + 0.5 / size * sums) ** 0.75])
+
+
+def retyped(spec, bridge, dtype):
+    if isinstance(spec, Const):
+        return Const(retyped(spec.spec, bridge, dtype))
+    array = bridge.data(spec)
+    return array if array is None or array.dtype != np.float32 else array.astype(dtype)
+
+
+# One case of each operator. The resizing ones take their scales in float32 only.
+OF_EACH = {c.values[0]: c for c in CASES[::-1] if c.values[0] not in ("Resize", "Upsample")}
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float64])
+@pytest.mark.parametrize(("op", "opset", "inputs", "outputs", "options"), OF_EACH.values())
+def test_other_floats_match_float32(bridge, op, opset, inputs, outputs, options, dtype):
+    inputs = [retyped(spec, bridge, np.float32) for spec in inputs]
+    wanted = bridge.runtime(save(bridge, op, opset, inputs, outputs, options))
+    feed = save(bridge, op, opset, [retyped(s, bridge, dtype) for s in inputs], outputs, options)
+    try:
+        model = bridge.imported()
+    except NotImplementedError as error:
+        assert "onnx finds it invalid" in str(error)
+        return
+    found = model({k: v.astype(np.float32) if v.dtype == bool else v for k, v in feed.items()})
+    bridge.compare(
+        found, [np.atleast_1d(w).astype(f.dtype) for w, f in zip(wanted, found, strict=True)]
+    )
+
+
 def test_every_converter_has_a_case():
     tested = {case.values[0] for case in CASES} | set(SAMPLERS)
     assert set(CONVERTERS) - tested == {"Range", "ConstantOfShape"}  # In the test above.
@@ -240,6 +310,7 @@ def test_every_converter_has_a_case():
         ("RNN", [X, (1, 2, 4), (1, 2, 2)], 1, {"hidden_size": 2, "clip": 1.0}, "attribute clip"),
         ("RNN", [X, (1, 2, 4), (1, 2, 2), None, np.int32([1, 2, 2])], 1, {}, "sequence_lens"),
         ("Cast", [X], 1, {"to": TensorProto.UINT16}, "no type uint16"),
+        ("Softmax", [(0, 3)], 1, {}, "empty"),
         ("Slice", [X, Const([1]), Const([1])], 1, {}, "empty"),
     ],
 )

@@ -67,6 +67,31 @@ def test_outputs_keep_their_order_even_with_equal_names(bridge):
     bridge.check_export(symbol, {}, feed)
 
 
+def test_nothing_is_printed(bridge, capsys):
+    bridge.export(x * 2, {}, {"x": bridge.data((2,))})
+    mx.contrib.onnx.import_to_gluon(bridge.path, mx.cpu())
+    mx.contrib.onnx.get_model_metadata(bridge.path)
+    bridge.imported()
+    assert capsys.readouterr().out == ""
+
+
+def test_block_with_none_among_its_outputs_exports(bridge, tmp_path):
+    net = nn.HybridLambda(lambda F, x: (None, (x + 1, None), x * 2))
+    net.hybridize()
+    first, (second, third), fourth = net(mx.nd.array([3]))
+    assert (first, second.asscalar(), third, fourth.asscalar()) == (None, 4, None, 6)
+    net.export(str(tmp_path / "net"))
+    feed = {"data": np.float32([3])}
+    bridge.export(tmp_path / "net-symbol.json", {}, feed)
+    assert np.ravel(bridge.runtime(feed)).tolist() == [4, 6]
+
+
+def test_empty_input_is_a_constant(bridge):
+    feed = {"x": bridge.data((2, 3)), "past": bridge.data((0, 3))}
+    bridge.save([helper.make_node("Concat", ["past", "x"], ["y"], axis=0)], feed, {}, 17)
+    bridge.check_import(feed)
+
+
 def test_label_is_not_an_input(bridge):
     symbol = mx.sym.Group([mx.sym.SoftmaxOutput(x, name="softmax"), x * 2])
     bridge.export(symbol, {}, {"x": bridge.data((2, 3))})

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import UnsupportedError
 from .engine import sym
-from .registry import Node, converts
+from .registry import Node, converts, in_float32
 from .tensors import Tensor, reshaped
 
 
@@ -49,6 +49,7 @@ def _window(n: Node, kernel: list[int]) -> tuple[list[int], list[int], list[int]
 
 
 @converts("Conv", "ConvTranspose")
+@in_float32
 def convolution(n: Node) -> Any:
     n.ignore("kernel_shape")
     kernel = [n[1].size(axis) for axis in range(2, n[1].rank)]
@@ -73,6 +74,7 @@ def convolution(n: Node) -> Any:
 
 
 @converts("MaxPool", "AveragePool", "LpPool")
+@in_float32
 def pooling(n: Node) -> Any:
     kernel = n.get("kernel_shape")
     n.only("dilations", [1] * len(kernel))
@@ -113,11 +115,13 @@ def pooling(n: Node) -> Any:
 
 
 @converts("GlobalAveragePool", "GlobalMaxPool")
+@in_float32
 def global_pooling(n: Node) -> Any:
     return sym.Pooling(n.x, global_pool=True, pool_type="max" if "Max" in n.op else "avg")
 
 
 @converts("GlobalLpPool")
+@in_float32
 def global_lp_pooling(n: Node) -> Any:
     power = n.get("p", 2)
     return sym.sum(sym.abs(n.x) ** power, axis=[0, 1], exclude=True, keepdims=True) ** (1 / power)

@@ -7,12 +7,13 @@ from typing import Any
 
 from .. import UnsupportedError
 from .engine import sym
-from .registry import Node, converts
+from .reductions import magnitude
+from .registry import Node, converts, in_float32
 from .sizes import zeros
 from .tensors import reshaped, stored
 
 _UNARY = {
-    **{name: name.lower() for name in ("Abs", "Ceil", "Cos", "Cosh", "Erf", "Exp", "Floor", "Log")},
+    **{name: name.lower() for name in ("Ceil", "Cos", "Cosh", "Erf", "Exp", "Floor")},
     **{name: name.lower() for name in ("Reciprocal", "Relu", "Sigmoid", "Sign", "Sin", "Sinh")},
     **{name: name.lower() for name in ("Softsign", "Sqrt", "Tan", "Tanh")},
     **{f"A{name}": f"arc{name}" for name in ("cos", "cosh", "sin", "sinh", "tan", "tanh")},
@@ -28,7 +29,8 @@ _BINARY = {
 
 
 def _softplus(x: Any) -> Any:
-    return sym.Activation(x, act_type="softrelu")
+    """oneDNN's `softrelu` loses the small results of negative numbers."""
+    return sym.log1p(sym.exp(sym.minimum(x, 40))) + sym.maximum(x - 40, 0)
 
 
 def _round_to_even(x: Any) -> Any:
@@ -48,7 +50,7 @@ def _gelu(n: Node) -> Any:
 
 
 _FORMULAS: dict[str, Callable[[Node], Any]] = {
-    "Identity": lambda n: n.x,
+    "Abs": lambda n: magnitude(n, n.x),
     "Softplus": lambda n: _softplus(n.x),
     "Mish": lambda n: n.x * sym.tanh(_softplus(n.x)),
     "Swish": lambda n: n.x * sym.sigmoid(n.x * n.get("alpha", 1)),
@@ -70,7 +72,13 @@ def unary(n: Node) -> Any:
     return getattr(sym, _UNARY[n.op])(n.x)
 
 
+@converts("Identity")
+def identity(n: Node) -> Any:
+    return n.x
+
+
 @converts(*_FORMULAS)
+@in_float32
 def formula(n: Node) -> Any:
     return _FORMULAS[n.op](n)
 
@@ -93,11 +101,27 @@ def power(n: Node) -> Any:
     return sym.cast(raised, dtype=stored(n[0].dtype))
 
 
+def _integer_remainder(n: Node, a: Any, b: Any) -> Any:
+    """MXNet's `mod` goes through float64. Its division does not, but traps on 0 and on -1."""
+    a, b = (sym.cast(x, dtype="int64") for x in (a, b))
+    b = sym.where(b * (b + 1) == 0, sym.ones_like(b), b)
+    rest = sym.broadcast_sub(a, sym.broadcast_mul(sym.broadcast_div(a, b), b))
+    if not n.get("fmod"):
+        opposite = sym.broadcast_mul(sym.sign(rest), sym.sign(b)) < 0
+        rest = rest + sym.broadcast_mul(opposite, b)
+    return sym.cast(rest, dtype=stored(n[0].dtype))
+
+
 @converts("Mod")
 def modulo(n: Node) -> Any:
-    if not n.get("fmod"):
-        return sym.broadcast_mod(n.x, n[1].symbol)
-    return sym.broadcast_mul(sym.broadcast_mod(sym.abs(n.x), sym.abs(n[1].symbol)), sym.sign(n.x))
+    a, b = n.x, n[1].symbol
+    if n[0].dtype.kind != "f":
+        return _integer_remainder(n, a, b)
+    if n.get("fmod"):
+        rest = sym.broadcast_mul(sym.broadcast_mod(sym.abs(a), sym.abs(b)), sym.sign(a))
+    else:
+        rest = sym.broadcast_mod(a, b)
+    return sym.broadcast_div(rest, b != 0)  # NaN for a divisor of 0, where MXNet has 0.
 
 
 @converts("Clip")

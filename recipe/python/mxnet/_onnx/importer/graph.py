@@ -11,7 +11,7 @@ from .. import UnsupportedError, require_onnx
 from .engine import nd, sym
 from .folding import fold
 from .registry import CONVERTERS, Node
-from .sizes import Size, Unknown, measured
+from .sizes import FIX_SHAPES, Size, Unknown, measured
 from .tensors import Parameters, Tensor, stored
 
 _STANDARD = ("", "ai.onnx")
@@ -97,6 +97,12 @@ class _Importer:
         if dtype != np.float32:  # mx.nd.array makes float32, of indices too.
             symbol = sym.cast(symbol, dtype=stored(dtype))
         dims = info.type.tensor_type.shape.dim
+        if any(dim.HasField("dim_value") and dim.dim_value == 0 for dim in dims):
+            # MXNet has no empty tensors, but with a fixed shape there is only one such value.
+            if info.name in self._needed and not all(dim.HasField("dim_value") for dim in dims):
+                raise UnsupportedError(f"Input {info.name!r} is empty: {FIX_SHAPES}")
+            self._add_constant(info.name, np.empty([dim.dim_value for dim in dims], dtype))
+            return
         labels = [dim.dim_param for dim in dims]
         sizes: list[Size] = []
         for axis, dim in enumerate(dims):
@@ -190,6 +196,7 @@ class _Importer:
             symbol = symbols[position]
             symbol = sym.cast(symbol, dtype=stored(dtype)) if n.op in _RETYPED else symbol
             self._add_symbol(name, symbol, dtype, shape)
+            self._tensors[name].origin = n
 
     def _check_shapes(self, symbol: Any, outputs: list[Tensor]) -> None:
         """With fixed input shapes, MXNet must accept the graph and infer the shapes ONNX does."""
@@ -209,12 +216,11 @@ class _Importer:
                 )
 
 
-def standard_opset(model: Any) -> int:
+def standard_opset(model: Any) -> int | None:
     """The version of ONNX's own operators, which other domains' versions say nothing about."""
-    versions = [int(entry.version) for entry in model.opset_import if entry.domain in _STANDARD]
-    if not versions:
-        raise ValueError("The file is not an ONNX model with standard operators: it names no opset")
-    return versions[0]
+    if not model.opset_import:
+        raise ValueError("The file is not an ONNX model: it names no opset")
+    return next((int(e.version) for e in model.opset_import if e.domain in _STANDARD), None)
 
 
 def import_graph(graph: Any, opset: int | None) -> tuple[Any, dict[str, Any], dict[str, Any]]:

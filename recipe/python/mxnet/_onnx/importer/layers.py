@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .engine import sym
-from .registry import Node, converts
+from .registry import Node, converts, in_float32
 from .tensors import reshaped, stored
 
 
@@ -70,12 +70,21 @@ def group_norm(n: Node) -> Any:
 
 
 @converts("LpNormalization")
+@in_float32
 def lp_norm(n: Node) -> Any:
     length = sym.norm(n.x, ord=n.get("p", 2), axis=n.axis(-1), keepdims=True)
     return sym.broadcast_div(n.x, length + (length == 0))
 
 
 @converts("LRN")
+@in_float32
 def local_response_norm(n: Node) -> Any:
-    options = {"alpha": n.get("alpha", 1e-4), "beta": n.get("beta", 0.75)}
-    return sym.LRN(n.x, nsize=n.get("size"), knorm=n.get("bias", 1), **options)
+    size, bias = n.get("size"), n.get("bias", 1)
+    alpha, beta = n.get("alpha", 1e-4), n.get("beta", 0.75)
+    if n[0].dtype == np.float32 and n[0].rank == 4 and size % 2:  # All that MXNet's own takes.
+        return sym.LRN(n.x, nsize=size, knorm=bias, alpha=alpha, beta=beta)
+    squares = sym.expand_dims(reshaped(n.x * n.x, [0, 0, -1]), axis=1)
+    sums = sym.Pooling(squares, pool_type="sum", kernel=[size, 1], pad=[size // 2, 0])
+    # An even window reaches further up than down.
+    sums = sym.slice_axis(sums, axis=2, begin=1 - size % 2, end=None)
+    return n.x / (sym.reshape_like(sums, n.x) * (alpha / size) + bias) ** beta

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import UnsupportedError
 from .engine import sym
-from .registry import Node, converts
+from .registry import Node, converts, in_float32
 from .tensors import reshaped, stored
 
 # Where each of MXNet's gates is among ONNX's.
@@ -55,6 +55,7 @@ def _require_full_lengths(n: Node) -> None:
 
 
 @converts(*_GATES)
+@in_float32
 def recurrent(n: Node) -> Any:
     n.only("layout", 0)
     n.only("input_forget", 0)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -76,3 +77,25 @@ class Node:
 Converter = Callable[[Node], Any]
 CONVERTERS = Table[Converter]()
 converts = CONVERTERS.register
+
+
+def _widened(tensor: Tensor | None) -> Tensor | None:
+    if tensor is None or tensor.dtype != np.float16:
+        return tensor
+    symbol = sym.cast(tensor.symbol, dtype="float32")
+    return replace(tensor, dtype=np.dtype(np.float32), _symbol=symbol)
+
+
+def in_float32(converter: Converter) -> Converter:
+    """For operators that MXNet's CPU lacks in float16, or that lose too much in it."""
+
+    @functools.wraps(converter)
+    def convert(n: Node) -> Any:
+        if n[0].dtype != np.float16:
+            return converter(n)
+        n.inputs = [_widened(tensor) for tensor in n.inputs]
+        made = converter(n)
+        narrow = functools.partial(sym.cast, dtype="float16")
+        return [*map(narrow, made)] if isinstance(made, list) else narrow(made)
+
+    return convert

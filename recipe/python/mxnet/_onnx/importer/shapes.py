@@ -8,7 +8,17 @@ import numpy as np
 from .. import UnsupportedError
 from .engine import sym
 from .registry import Node, converts
-from .sizes import FIX_SHAPES, Size, Unknown, product, quotient, ruler, zeros
+from .sizes import (
+    FIX_SHAPES,
+    Size,
+    Unknown,
+    difference,
+    floor_divide,
+    product,
+    quotient,
+    ruler,
+    zeros,
+)
 from .tensors import Tensor, reshaped, stored
 
 _FAR = 2**31 - 1  # Exporters write "to the end" as this, or more.
@@ -79,17 +89,28 @@ def concat(n: Node) -> Any:
     return sym.concat(*(t.symbol for t in n.given if 0 not in (t.known_shape or ())), dim=n.axis(1))
 
 
+def _split_unevenly(n: Node, axis: int, size: Unknown, count: int) -> list[Any]:
+    """Lengths are rounded up, and the last part takes what is left."""
+    usual = floor_divide(size + (count - 1), count)
+    lengths = [usual] * (count - 1) + [difference(size, usual * (count - 1))]
+    return [
+        sym.take(n.x, sym.broadcast_add(_count(length), _number(n, usual) * index), axis=axis)
+        for index, length in enumerate(lengths)
+    ]
+
+
 @converts("Split")
 def split(n: Node) -> Any:
-    n.ignore("num_outputs")
     axis, count, lengths = n.axis(0), len(n.outputs), n.get("split", index=1)
     size = n[0].shape[axis]
+    if n.get("num_outputs", 1) > 1 and isinstance(size, Unknown):
+        return _split_unevenly(n, axis, size, count)
     if not lengths and (isinstance(size, Unknown) or size % count == 0):
         return list(sym.split(n.x, num_outputs=count, axis=axis))
     lengths = lengths or [-(-n[0].size(axis) // count)] * count
-    if 0 in lengths:
-        raise UnsupportedError("MXNet's tensors cannot be empty")
     starts = [sum(lengths[:index]) for index in range(count)]
+    if 0 in lengths or (isinstance(size, int) and starts[-1] >= size):
+        raise UnsupportedError("MXNet's tensors cannot be empty")
     return [
         sym.slice_axis(n.x, axis=axis, begin=begin, end=end)
         for begin, end in zip(starts, [*starts[1:], None], strict=True)
@@ -125,20 +146,29 @@ def slice_axes(n: Node) -> Any:
                 len(taken),
             )
         else:
+            if not range(_FAR)[start:end:step] and (start < 0) == (end < 0):
+                raise UnsupportedError("MXNet's tensors cannot be empty")
             start, end = (None if abs(bound) >= _FAR else bound for bound in (start, end))
             whole = end is None and (start, step) in ((0, 1), (-1, -1))
             shape[axis] = size if whole else -1
+            if start is not None and start < -1:
+                # oneDNN does not clamp a start that lies before the axis, but it skips integers.
+                places = sym.slice(_count(size), begin=[start], end=[end], step=[step])
+                x = sym.take(x, places, axis=axis)
+                continue
         before = [None] * axis
         x = sym.slice(x, begin=[*before, start], end=[*before, end], step=[*before, step])
     n.shape = shape
     return x
 
 
+def _number(n: Node, size: Size) -> Any:
+    return Tensor(n.parameters, n.name, np.dtype(np.int64), (), np.array(size)).symbol
+
+
 def _wrapped(n: Node, indices: Any, axis: int) -> Any:
     """int64 indices with the negative ones counted from the end."""
-    size = n[0].shape[axis]
-    length = Tensor(n.parameters, n.name, np.dtype(np.int64), (), np.array(size))
-    return sym.broadcast_mod(sym.cast(indices, dtype="int64"), length.symbol)
+    return sym.broadcast_mod(sym.cast(indices, dtype="int64"), _number(n, n[0].shape[axis]))
 
 
 @converts("Gather")

@@ -101,6 +101,14 @@ def floor_divide(top: Size, bottom: Size) -> Size:
     return Unknown((Axis(f"({top.name}/{bottom})", thinned),))
 
 
+def difference(whole: Size, part: Size) -> Unknown:
+    """No operator subtracts lengths, but this one infers an input's length from its output's."""
+    rest = sym.zeros(shape=[0])
+    joined = sym._internal._rnn_param_concat(ruler(part), rest, dim=0) + ruler(whole)
+    name = "-".join(str(getattr(size, "name", size)) for size in (whole, part))
+    return Unknown((Axis(f"({name})", sym.slice_like(joined, rest)),))
+
+
 def ruler(size: Size) -> Any:
     if not isinstance(size, Unknown):
         return sym.zeros(shape=[size])

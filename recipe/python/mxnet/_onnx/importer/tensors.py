@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -12,6 +12,9 @@ from numpy.typing import DTypeLike, NDArray
 from .. import UnsupportedError
 from .engine import sym
 from .sizes import FIX_SHAPES, Size, Unknown, ruler
+
+if TYPE_CHECKING:
+    from .registry import Node
 
 _STORED = {name: name for name in ("float16", "float32", "float64", "int8", "int32", "int64")}
 _STORED |= {"uint8": "uint8", "bool": "float32"}
@@ -50,6 +53,7 @@ class Tensor:
     known_shape: tuple[Size, ...] | None
     array: NDArray[Any] | None = None
     _symbol: Any = None
+    origin: Node | None = None
 
     @property
     def shape(self) -> tuple[Size, ...]:
