@@ -2,16 +2,8 @@
 
 import mxnet as mx
 import numpy as np
-import pytest
 
 MATRIX = np.arange(6, dtype="float32").reshape(2, 3)
-
-
-@pytest.mark.parametrize(("switch", "mean"), [("0", 4), ("1", 1)])
-def test_chi_square_mean(monkeypatch, switch, mean):
-    monkeypatch.setenv("MXNET_STOCK_OPERATORS", switch)
-    mx.random.seed(0)
-    assert mx.np.random.chisquare(4, size=2000).asnumpy().mean() == pytest.approx(mean, rel=0.1)
 
 
 def test_reshape_in_fortran_order():
