@@ -23,11 +23,14 @@ _group: ContextVar[ExitStack | None] = ContextVar("group", default=None)
 def replacing(path: str | os.PathLike[str]) -> Iterator[str]:
     """Yield the name of an empty file, which takes `path`'s place if the block succeeds.
 
-    Links are followed, and the permissions stay. A device or a pipe is yielded itself.
+    Links are followed, and the permissions stay. A device or a pipe is sent the file's contents.
     """
     path = os.fspath(path)
     if os.path.exists(path) and not os.path.isfile(path):
-        yield path
+        with open(path, "wb") as stream, tempfile.TemporaryDirectory() as folder:
+            yield (draft := os.path.join(folder, "draft"))
+            with open(draft, "rb") as contents:
+                shutil.copyfileobj(contents, stream)
         return
     with ExitStack() as pending:
         try:
@@ -45,8 +48,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[str]:
 @contextmanager
 def writing(path: str | os.PathLike[str], mode: str, **options: Any) -> Iterator[IO[Any]]:
     """`open` for writing, by way of `replacing`."""
-    with replacing(path) as draft, open(draft, mode, **options) as file:
-        yield file
+    try:
+        with replacing(path) as draft, open(draft, mode, **options) as file:
+            yield file
+    except OSError as error:
+        error.filename = error.filename or os.fspath(path)
+        raise
 
 
 @contextmanager
