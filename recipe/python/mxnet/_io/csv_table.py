@@ -1,0 +1,158 @@
+"""Read CSV files as blocks of rows.
+
+Each piece goes to the quickest parser that accepts it. Only the last, which goes cell by cell,
+refuses anything.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import cells, native
+from .cells import CellError
+from .errors import DataError
+from .text import Piece, Source
+
+_DELIMITERS = ",;\t| "
+_OPTIONS = {"delimiter", "decimal", "label_column", "weight_column", "format"}
+
+
+@dataclass
+class _Dialect:
+    delimiter: str
+    decimal_mark: str | None  # None until a cell has one
+
+
+class CsvTable:
+    def __init__(self, uri: str, columns: int, dtype: str, like: "CsvTable | None" = None) -> None:
+        """A single column shows no delimiter, so it takes that of the table it is `like`."""
+        self._source = Source(uri, self._is_title)
+        self.name, options = self._source.name, self._source.options
+        for unknown in sorted(options.keys() - _OPTIONS):
+            raise DataError(f"{uri}: {unknown!r} is none of the options {sorted(_OPTIONS)}")
+        if options.get("decimal", ".") not in (".", ","):
+            raise DataError(f"{uri}: the decimal mark must be '.' or ','")
+        self._dtype, self._like = dtype, like
+        self._given_delimiter: str = options.get("delimiter", "").replace("\\t", "\t")[:1]
+        self._given_mark = options.get("decimal")
+        self._last_delimiter: str = ","
+        dropping = ["label_column", *["weight_column"] * (dtype == "float32")]
+        try:
+            positions = {int(options.get(option, -1)) for option in dropping}
+        except ValueError:
+            raise DataError(f"{uri}: a column is given by its number, from 0") from None
+        self._dropped = sorted(at for at in positions if 0 <= at < columns + len(positions - {-1}))
+        self._columns, self._width = columns, columns + len(self._dropped)
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        dialects: dict[str, _Dialect] = {}
+        for piece in self._source.pieces():
+            if not piece.text.strip():
+                continue
+            if piece.file.name not in dialects:
+                dialects = {piece.file.name: self._dialect_of(piece)}
+            dialect = dialects[piece.file.name]
+            rows = self._quickly(piece.text, dialect)
+            yield self._cell_by_cell(piece, dialect) if rows is None else rows
+
+    def _is_title(self, line: str) -> bool:
+        separators = re.escape(self._given_delimiter or _DELIMITERS.strip(" "))
+        return not any(map(cells.looks_numeric, re.split(f"[{separators}]", line)))
+
+    def _dialect_of(self, piece: Piece) -> _Dialect:
+        first = piece.text.lstrip(b"\n").partition(b"\n")[0].decode(errors="replace")
+        delimiter = self._last_delimiter = self._given_delimiter or self._delimiter_of(first)
+        if self._given_mark or delimiter == ";":
+            return _Dialect(delimiter, self._given_mark)
+        # Elsewhere a comma may as well separate thousands, so it takes a cell that settles it.
+        pattern = r'"([^"\n]*)"' if delimiter == "," else r"[-+.,\w]+"
+        found = re.findall(pattern, piece.text.decode("latin-1")) if b"," in piece.text else []
+        return _Dialect(delimiter, "," if any(map(cells.proves_decimal_comma, found)) else ".")
+
+    def _delimiter_of(self, line: str) -> str:
+        usual: str = self._like._last_delimiter if self._like and self._width == 1 else ","
+        for delimiter in [usual, *(mark for mark in _DELIMITERS if mark in line)]:
+            try:
+                self._row(line, _Dialect(delimiter, None))
+            except CellError:
+                continue
+            return delimiter
+        # The line is wrong in any case. The likeliest delimiter gives the most helpful message.
+        unquoted = re.sub(r'"[^"]*"', "", line).strip()
+        likeliest = ";\t,| " if self._width > 1 else ";\t,|"
+        return next((mark for mark in likeliest if mark in unquoted), ",")
+
+    def _quickly(self, text: bytes, dialect: _Dialect) -> np.ndarray | None:
+        if dialect.decimal_mark is None:
+            marks = [mark for mark in ".," if mark.encode() in text]
+            if len(marks) == 2:
+                return None
+            dialect.decimal_mark = marks[0] if marks else None
+        if dialect.decimal_mark == ",":
+            if b"." in text or dialect.delimiter == ",":
+                return None
+            text = text.replace(b",", b".")
+        values = native.parse_csv(text, dialect.delimiter, self._width, self._dtype != "float32")
+        if values is None:
+            values = self._with_numpy(text, dialect.delimiter)
+        if values is None:
+            return None
+        return cells.narrowed(
+            np.delete(values, self._dropped, axis=1) if self._dropped else values, self._dtype
+        )
+
+    def _with_numpy(self, text: bytes, delimiter: str) -> np.ndarray | None:
+        try:
+            lines = text.decode("ascii").replace(delimiter + "\n", "\n").split("\n")
+            if not any(lines):
+                return None
+            values = np.loadtxt(
+                lines,
+                delimiter=None if delimiter == " " else delimiter,
+                comments=None,
+                quotechar='"',
+                converters=dict.fromkeys(self._dropped, lambda _: 0) or None,
+                ndmin=2,
+            )
+        except (ValueError, TypeError):
+            return None
+        return values if values.shape[1] == self._width else None
+
+    def _cell_by_cell(self, piece: Piece, dialect: _Dialect) -> np.ndarray:
+        rows = []
+        for index, line in piece.lines():
+            if cells.is_blank(line):
+                if line.strip():
+                    self._source.notice("empty", f"{piece.file.name}: skipped rows of empty cells")
+                continue
+            try:
+                rows.append(self._row(line, dialect))
+            except CellError as problem:
+                raise piece.error(index, problem) from None
+        return np.array(rows, self._dtype).reshape(-1, self._columns)
+
+    def _row(self, line: str, dialect: _Dialect) -> list[int | float]:
+        row = cells.split(line, dialect.delimiter)
+        while len(row) > self._width and not row[-1]:
+            row.pop()
+        values = []
+        for column, cell in enumerate(row):
+            if column in self._dropped:
+                continue
+            if dialect.decimal_mark is None:
+                dialect.decimal_mark = next((mark for mark in ".," if mark in cell), None)
+            try:
+                values.append(cells.number(cell, self._dtype, dialect.decimal_mark or "."))
+            except CellError as problem:
+                raise CellError(f"in column {column + 1}, {problem}") from None
+        if len(row) != self._width:
+            raise CellError(self._wrong_width(line, len(row), dialect))
+        return values
+
+    def _wrong_width(self, line: str, found: int, dialect: _Dialect) -> str:
+        problem = f"{cells.shown(line)} has {found} cells, but the shape asks for {self._width}"
+        if self._width == 1 and found == 2 and dialect.delimiter == ",":
+            return f"{problem}; if that is a decimal comma, add ?delimiter=; to the file's name"
+        return problem

@@ -1,0 +1,5 @@
+"""The `im2rec` command, which lists images and packs them into RecordIO files."""
+
+from .command import main
+
+__all__ = ["main"]

@@ -1,0 +1,77 @@
+"""Decide, before anything is allocated, whether an image may be decoded and by what."""
+
+import os
+import re
+import warnings
+
+from . import image_headers
+from .errors import DataError
+from .image_headers import Header
+
+LIMIT_VARIABLE = "MXNET_MAX_IMAGE_PIXELS"
+# The default, and the most that the engine's OpenCV decodes.
+_DEFAULT_LIMIT = 1 << 30
+# With a compression that libtiff has never heard of, OpenCV returns garbage and no error.
+_TIFF_COMPRESSIONS = {*range(1, 9), 32766, 32771, 32773, 32809, 32909, 32946, 34676, 34677, 34925}
+_OTHER_FORMATS = {
+    rb"RIFF....WEBP": "WebP",
+    rb"GIF8[79]a": "GIF",
+    rb"....ftypavi[fs]": "AVIF",
+    rb"....ftyp(hei[cx]|mif1)": "HEIF",
+    rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51": "JPEG 2000",
+    rb"P[1-6]\s": "Netpbm",
+}
+
+
+def pixel_limit() -> int:
+    text = os.environ.get(LIMIT_VARIABLE) or str(_DEFAULT_LIMIT)
+    if not re.fullmatch(r"\s*0*[1-9][0-9]*\s*", text):
+        raise DataError(f"{LIMIT_VARIABLE} must be a positive integer, not {text!r}")
+    return int(text)
+
+
+def check_size(name: str, width: int, height: int) -> None:
+    if width * height > (limit := pixel_limit()):
+        raise DataError(
+            f"{name} claims {width}x{height} pixels, more than the limit of {limit}; "
+            f"set {LIMIT_VARIABLE} to change it"
+        )
+
+
+def inspect(name: str, data: bytes) -> Header | None:
+    """Refuse an image that is too large, and warn of one that is truncated."""
+    if not data:
+        raise DataError(f"{name} is empty")
+    header = image_headers.read(data)
+    if header:
+        check_size(name, header.width, header.height)
+    if header.truncated if header else _other_is_truncated(data):
+        warnings.warn(f"{name} is truncated: it ends before its last pixel", stacklevel=4)
+    return header
+
+
+def _other_is_truncated(data: bytes) -> bool:
+    if re.match(rb"RIFF....WEBP", data, re.DOTALL):
+        return len(data) < 8 + int.from_bytes(data[4:8], "little")
+    # A GIF's last block and its trailer; what some programs append after that is short.
+    return data.startswith(b"GIF8") and b"\0;" not in data[-4096:]
+
+
+def suits_engine(header: Header) -> bool:
+    """False where the engine would go wrong without saying so at once."""
+    if not 0 < header.width * header.height <= _DEFAULT_LIMIT:
+        return False
+    if header.truncated:
+        return header.format == "JPEG"
+    return header.compression in _TIFF_COMPRESSIONS
+
+
+def describe(data: bytes) -> str:
+    """What kind of image this is, for a message."""
+    if header := image_headers.read(data):
+        if header.truncated:
+            return f"a truncated {header.format}"
+        scheme = f" with compression {header.compression}" if header.format == "TIFF" else ""
+        return f"a {header.format}{scheme}"
+    names = (name for start, name in _OTHER_FORMATS.items() if re.match(start, data, re.DOTALL))
+    return next((f"in the {name} format" for name in names), "in an unknown format")
