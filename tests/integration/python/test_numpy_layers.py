@@ -6,6 +6,7 @@ import mxnet as mx
 import numpy as np
 import pytest
 from mxnet.gluon import contrib, loss, nn, rnn
+from mxnet.gluon.data.vision import transforms
 from mxnet.gluon.model_zoo.vision import mobilenet
 
 ROWS, SERIES, IMAGES, VOLUMES = (2, 4), (2, 4, 6), (2, 4, 6, 6), (2, 4, 4, 4, 4)
@@ -159,3 +160,36 @@ def test_parameter_dict_round_trip(tmp_path, saving, dtype):
             loaded.collect_params().load(path)
             assert isinstance(loaded.weight.data(), mx.np.ndarray)
             assert loaded.weight.data().tolist() == saved.weight.data().asnumpy().tolist()
+
+
+@pytest.mark.parametrize(
+    "transform",
+    [
+        lambda: transforms.CropResize(1, 0, 2, 2),
+        lambda: transforms.Rotate(30.0),
+        lambda: transforms.RandomRotation((30, 30.00001)),
+    ],
+)
+def test_transforms(transform):
+    image = np.arange(27, dtype="float32").reshape(3, 3, 3)
+    expected = transform()(mx.nd.array(image)).asnumpy()
+    with numpy_semantics():
+        np.testing.assert_allclose(transform()(mx.np.array(image)).asnumpy(), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("metric", "value"),
+    [(mx.metric.Accuracy, 0.5), (mx.metric.Loss, 0.5), (lambda: mx.metric.Perplexity(None), 2.5)],
+)
+def test_metrics(metric, value):
+    with numpy_semantics():
+        metric = metric()
+        metric.update([mx.np.array([0, 1])], [mx.np.array([[0.8, 0.2], [0.8, 0.2]])])
+    assert metric.get()[1] == pytest.approx(value)
+
+
+def test_clip_global_norm():
+    with numpy_semantics():
+        arrays = [mx.np.array([3]), mx.np.array([[4]])]
+        assert mx.gluon.utils.clip_global_norm(arrays, 1) == pytest.approx(5)
+        assert [array.item() for array in arrays] == pytest.approx([0.6, 0.8])

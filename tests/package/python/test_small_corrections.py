@@ -2,8 +2,14 @@
 
 import mxnet as mx
 import numpy as np
+import pytest
 
 MATRIX = np.arange(6, dtype="float32").reshape(2, 3)
+
+
+def test_chi_square_mean():
+    mx.random.seed(0)
+    assert mx.np.random.chisquare(4, size=2000).asnumpy().mean() == pytest.approx(4, rel=0.1)
 
 
 def test_reshape_in_fortran_order():

@@ -66,7 +66,7 @@ def call_legacy(function: Function, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def legacy(method: Function) -> Function:
-    """Decorate a block's method that uses legacy operators."""
+    """Decorate a function or method that uses legacy operators."""
 
     @functools.wraps(method)
     def call(*args: Any, **kwargs: Any) -> Any:
