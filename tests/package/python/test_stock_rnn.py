@@ -9,6 +9,9 @@ import numpy as np
 import pytest
 from mxnet._corrections import fused_rnn
 
+pytestmark = pytest.mark.skipif(
+    mx.runtime.Features().is_enabled("CUDA"), reason="a CUDA build's symbols may be for a GPU"
+)
 stock_only = pytest.mark.skipif(
     not fused_rnn.is_stock(), reason="test_with_our_operators_off runs it in another process"
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._conda import engine
 from ..base import MXNetError
-from ..context import num_gpus
+from ..runtime import Features
 from . import switch
 
 Function = Callable[..., Any]
@@ -29,7 +29,7 @@ def _is_true(value: object) -> bool:
 def _on_cpu(data: Any) -> bool:
     if hasattr(data, "__array__"):
         return bool(data.ctx.device_type != "gpu")
-    return bool(num_gpus() == 0)  # a symbol has no context yet
+    return not Features().is_enabled("CUDA")  # a symbol has no context yet
 
 
 def loses_dropout(data: Any, rate: Any, layers: Any) -> bool:
