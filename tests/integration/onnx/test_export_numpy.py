@@ -155,6 +155,13 @@ def convolutional():
     return net
 
 
+def recurrent():
+    net = nn.HybridSequential()
+    net.add(nn.Embedding(9, 4), rnn.GRU(5, 2, "NTC", bidirectional=True, input_size=4))
+    net.add(nn.HybridLambda(lambda F, x: x[:, -1]), nn.Dense(3))
+    return net
+
+
 class Transformer(nn.HybridBlock):
     """Token 0 is padding."""
 
@@ -181,6 +188,7 @@ class Transformer(nn.HybridBlock):
     ("make", "shapes", "declared"),
     [
         (convolutional, [(2, 3, 8, 8), (3, 3, 6, 10)], (None, 3, None, None)),
+        (recurrent, [(2, 5), (3, 7)], (None, None)),
         (Transformer, [(2, 5), (3, 7)], (None, None)),
     ],
 )

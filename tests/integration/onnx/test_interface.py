@@ -92,6 +92,41 @@ def test_empty_input_is_a_constant(bridge):
     bridge.check_import(feed)
 
 
+def test_model_without_inputs_is_no_block(bridge):
+    bridge.save([helper.make_node("Neg", ["c"], ["y"])], {}, {"c": bridge.data((2,))}, 17)
+    bridge.check_import({})
+    with pytest.raises(NotImplementedError, match="no input"):
+        mx.contrib.onnx.import_to_gluon(bridge.path, mx.cpu())
+
+
+def test_mixed_precision_casts_are_kept(bridge):
+    symbol = mx.sym.amp_cast(mx.sym.amp_cast(x, "float16"), "float32") - x
+    feed = {"x": bridge.data((2, 3))}
+    bridge.export(symbol, {}, feed)
+    assert bridge.check_export(symbol, {}, feed)[0].any()
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "outputs", "wanted"),
+    [
+        ("Softplus", ["x"], ["y"], [0.5, 0.5, 0.25]),
+        ("ReduceLogSumExp", ["x"], ["y"], [3 / 7, 3 / 7, 1 / 7]),
+        ("LogSoftmax", ["x"], ["y"], [-2 / 7, -2 / 7, 4 / 7]),
+        ("TopK", ["x", "k"], ["y", "indices"], [1, 1, 0]),
+    ],
+)
+def test_composed_operators_have_gradients_at_ties(bridge, op, inputs, outputs, wanted):
+    data = mx.nd.array([0, 0, -np.log(3)])
+    node = helper.make_node(op, inputs, outputs)
+    bridge.save([node], {"x": data.asnumpy()}, {"k": np.array([2])}, 17, outputs)
+    block = mx.contrib.onnx.import_to_gluon(bridge.path, mx.cpu())
+    data.attach_grad()
+    with mx.autograd.record():
+        result = block(data)
+    (result[0] if len(outputs) > 1 else result).backward()
+    np.testing.assert_allclose(data.grad.asnumpy(), wanted, rtol=1e-5)
+
+
 def test_label_is_not_an_input(bridge):
     symbol = mx.sym.Group([mx.sym.SoftmaxOutput(x, name="softmax"), x * 2])
     bridge.export(symbol, {}, {"x": bridge.data((2, 3))})
