@@ -20,10 +20,10 @@ context:
   # Solvers take the least demoted build. A second-choice BLAS or no NCCL adds one, so every CPU
   # build ranks above every CUDA build.
   cuda_demotion: ${{ 0 if not cuda else 2 if cuda_compiler_version == "11.7" else 5 }}
-  # Beside the engine's OpenMP threads, a pthreads OpenBLAS is about three times slower. The
-  # OpenMP build and MKL both run on LLVM's runtime, which then stands in for libgomp.
-  openblas_builds: '>=0.3.26,<1${{ " openmp_*" if linux and x86_64 }}'
-  openmp: ${{ "llvm-openmp" if x86_64 else "libgomp" }}
+  # NumPy shares OpenBLAS, whose OpenMP build crashes in a forked child.
+  openblas_builds: '>=0.3.26,<1${{ " pthreads_*" if linux and x86_64 }}'
+  # LLVM's runtime stands in for libgomp: MKL needs it, and from 17 on its threads can spin briefly.
+  openmp: ${{ "llvm-openmp >=17" if x86_64 else "libgomp" }}
   openmp_mutex: _openmp_mutex >=4.5${{ " *_llvm" if x86_64 }}
   # conda-smithy's Docker jobs mount recipe/ away from the rest of the feedstock.
   root: ${{ env.get("FEEDSTOCK_ROOT", default="..") }}
@@ -147,19 +147,19 @@ outputs:
       summary: The bridge between MXNet's engine and NCCL, or a stand-in that refuses
 
   - package:
-      name: libmxnet-linalg
+      name: libmxnet-extension
     source:
       - path: native
         target_directory: native
         use_gitignore: false
-        filter: [linalg/**, operators/**]
+        filter: [kernels/**, extension/**]
     build:
       skip: not linux
       string: ${{ device }}_h${{ hash }}_${{ build_number }}
       dynamic_linking:
         overlinking_behavior: error
       script:
-        content: ${{ repack }} linalg
+        content: ${{ repack }} extension
         secrets: [MXNET_FEEDSTOCK_CACHE, PIP_CONFIG_FILE, PIP_INDEX_URL]
     requirements:
       build:
@@ -181,11 +181,25 @@ outputs:
         - ${{ openmp_mutex }}
     tests:
       - package_contents:
-          lib: [mxnet-linalg]
+          lib: [mxnet-extension]
     about:
-      summary: Fast batched linear algebra operators for MXNet's engine
+      summary: Corrected and faster CPU operators for MXNet's engine
       license: Apache-2.0 AND BSD-3-Clause
-      license_file: [licenses/mxnet/, licenses/linalg/]
+      license_file: [licenses/mxnet/, licenses/extension/]
+
+  - package:
+      name: libmxnet-linalg
+    build:
+      skip: not linux
+      string: ${{ device }}_h${{ hash }}_${{ build_number }}
+      script: mkdir -p $PREFIX/lib && ln -s libmxnet-extension.so $PREFIX/lib/libmxnet-linalg.so
+    requirements:
+      run:
+        - ${{ pin_subpackage("libmxnet-extension", exact=True) }}
+    tests:
+      - script: test -f $PREFIX/lib/libmxnet-linalg.so
+    about:
+      summary: Another name for libmxnet-extension
 
   - package:
       name: libmxnet
@@ -223,7 +237,7 @@ outputs:
           then: libmxnet-blas ==${{ version }}
         - if: linux
           then:
-            - ${{ pin_subpackage("libmxnet-linalg", exact=True) }}
+            - ${{ pin_subpackage("libmxnet-extension", exact=True) }}
             - ${{ openmp }}
             - libgcc
             - libstdcxx

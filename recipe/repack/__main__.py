@@ -31,11 +31,11 @@ def run(args: argparse.Namespace) -> None:
             native.install("blas", prefix, args.platform, BLAS_IMPL=args.blas)
         case "nccl":
             native.install("nccl", prefix, args.platform, WITH_NCCL=str(args.nccl == "nccl"))
-        case "linalg":
+        case "extension":
             unpack(args.platform, args.device)
             xsimd = Path(os.environ["BUILD_PREFIX"], "share", "cmake", "xsimd")
             folders = {"MXNET_WHEEL_DIR": str(TREE), "xsimd_DIR": str(xsimd)}
-            native.install("operators", prefix, args.platform, **folders)
+            native.install("extension", prefix, args.platform, **folders)
         # Each step's build environment has only its own dependencies.
         case "library":
             from . import library, sbom
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m repack")
-    parser.add_argument("step", choices=["blas", "nccl", "linalg", "library", "python"])
+    parser.add_argument("step", choices=["blas", "nccl", "extension", "library", "python"])
     parser.add_argument("--platform", required=True)
     parser.add_argument("--device", required=True)
     parser.add_argument("--blas")

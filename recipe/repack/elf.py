@@ -148,7 +148,7 @@ def relink(path: Path) -> None:
     renames = {name: f"mxblas_{name}" for name in bridge.routines_among(engine.imports)}
     renames |= {name: f"mxnccl_{name}" for name in engine.nccl_imports()}
     renames[SPARE_IMPORT] = INSTALL_OPERATORS
-    ours = ["libmxnet-blas.so", "libmxnet-linalg.so"]
+    ours = ["libmxnet-blas.so", "libmxnet-extension.so"]
     if engine.nccl_imports():
         ours.append("libmxnet-nccl.so")
     with tempfile.TemporaryDirectory() as folder:

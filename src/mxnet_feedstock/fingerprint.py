@@ -8,17 +8,20 @@ from .matrix import Output, pinning_files
 
 
 def digests(root: Path, platform: str, outputs: Sequence[Output], tool: str) -> dict[str, str]:
-    """By channel path. A package's inputs include those of the packages that it needs."""
+    """By channel path. `mxnet` tests all the packages that it needs, so their inputs count too."""
     recipe = root / "recipe"
     common = {recipe / "recipe.yaml", *pinning_files(root, platform)}
     common |= {path for path in (recipe / "licenses").rglob("*") if path.is_file()}
+    own = {output.name: common | set(output.sources(root)) for output in outputs}
     inputs: dict[str, set[Path]] = {}
     for output in outputs:
-        files = inputs.setdefault(output.name, common | set(output.sources(root)))
+        files = inputs.setdefault(output.name, set(own[output.name]))
         requirements = output.recipe.get("requirements", {})
         for spec in output.specs([*requirements.get("host", []), *requirements.get("run", [])]):
             files |= inputs.get(spec.split()[0], set())
-    return {output.file: _digest(root, inputs[output.name], tool) for output in outputs}
+    # The others only link to what they need, by names that a change of its sources keeps.
+    chosen = own | {"mxnet": inputs["mxnet"]}
+    return {output.file: _digest(root, chosen[output.name], tool) for output in outputs}
 
 
 def _digest(root: Path, files: set[Path], tool: str) -> str:

@@ -1,4 +1,4 @@
-"""Show what this installation of MXNet runs on: python -m mxnet.info [--check]."""
+"""Show what this installation of MXNet runs on: python -m mxnet.info [--check | --operators]."""
 
 import argparse
 import os
@@ -63,6 +63,11 @@ def facts() -> dict[str, str]:
     }
 
 
+def _operators() -> str:
+    lines = [f"{each.treatment:<10}{name}" for name, each in engine.operators().items()]
+    return "\n".join(lines) or f"none: the operators are {engine.linalg_path() or 'stock'}"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m mxnet.info", description=__doc__)
     parser.add_argument(
@@ -71,7 +76,15 @@ def main() -> int:
         help="also compare the batched operators with NumPy on the CPU and each GPU, and run an "
         "NCCL reduction; exit with 1 if one fails",
     )
+    parser.add_argument(
+        "--operators",
+        action="store_true",
+        help="list the CPU operators that are replaced, wrapped or checked, and nothing else",
+    )
     arguments = parser.parse_args()
+    if arguments.operators:
+        print(_operators())
+        return 0
     for label, value in facts().items():
         print(f"{label + ':':<19}{value}")
     if not arguments.check:

@@ -44,7 +44,7 @@ static void multiply(const float* a, const float* b, float* product) {
 static void require_batched_operators(void) {
   const char* (*path)(void);
   *(void**)&path = dlsym(dlopen(NULL, RTLD_LAZY), "mxnet_linalg_path");
-  require(path != NULL, "libmxnet-linalg is not loaded");
+  require(path != NULL, "libmxnet-extension is not loaded");
   require(strncmp(path(), "stock", strlen("stock")) != 0, path());
 }
 #endif

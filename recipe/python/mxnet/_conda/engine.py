@@ -10,7 +10,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 _NO_DRIVER = """\
 This is a CUDA build of MXNet, and the NVIDIA driver (libcuda.so.1) was not found. The build needs \
@@ -31,6 +31,14 @@ class Description(TypedDict):
     device: str
     cuda_architectures: list[int]
     cuda_ptx: list[int]
+
+
+class Operator(NamedTuple):
+    """What we do to an operator on the CPU, and how many calls each side has taken."""
+
+    treatment: str
+    ours: int
+    stock: int
 
 
 def load(open_library: Callable[[], ctypes.CDLL]) -> ctypes.CDLL:
@@ -83,6 +91,12 @@ def blas_threads() -> int | None:
 def linalg_path() -> str | None:
     """Which batched CPU operators are in use."""
     return _text(_library, "mxnet_linalg_path")
+
+
+def operators() -> dict[str, Operator]:
+    """Those that are replaced, wrapped or checked, by the engine's names for them."""
+    rows = map(str.split, (_text(_library, "mxnet_extension_operators") or "").splitlines())
+    return {name: Operator(how, int(ours), int(stock)) for name, how, ours, stock in sorted(rows)}
 
 
 def nccl_available() -> bool | None:

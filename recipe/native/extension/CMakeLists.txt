@@ -1,0 +1,59 @@
+# libmxnet-extension.so, which one MXNet binary loads to have its CPU operators replaced or checked.
+cmake_minimum_required(VERSION 3.24)
+project(mxnet-extension LANGUAGES CXX)
+
+set(MXNET_WHEEL_DIR "" CACHE PATH "Root of the unpacked wheel whose binary this library pairs with")
+include(abi/engine_facts.cmake)
+read_engine_facts("${MXNET_WHEEL_DIR}/mxnet/libmxnet.so" engine_build_id engine_gcc_major)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Every Linux wheel uses libstdc++'s old std::string.
+add_compile_definitions(_GLIBCXX_USE_CXX11_ABI=0)
+cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH native_dir)
+add_compile_options("-ffile-prefix-map=${native_dir}/=" "-ffile-prefix-map=${MXNET_WHEEL_DIR}/=")
+
+enable_testing()
+add_subdirectory(../kernels kernels)
+find_package(OpenMP REQUIRED)
+
+add_compile_options(-Wall -Wextra -Werror ${sanitizers})
+if(SANITIZE)
+  add_compile_options(-O0 -g1)
+else()
+  add_compile_options(-O2 -ftree-vectorize -fvect-cost-model=dynamic)
+endif()
+include_directories(.)
+link_libraries(kernels OpenMP::OpenMP_CXX)
+
+# These see no type of MXNet's.
+file(GLOB_RECURSE neutral_sources CONFIGURE_DEPENDS call/*.cc ops/*.cc checks/*.cc)
+add_library(operators OBJECT ${neutral_sources})
+target_precompile_headers(operators PRIVATE
+  <algorithm> <cmath> <functional> <memory> <optional> <random> <sstream> <string> <vector>)
+
+file(GLOB engine_sources CONFIGURE_DEPENDS abi/*.cc policy/*.cc registry/*.cc install.cc)
+add_library(mxnet-extension SHARED ${engine_sources})
+# Parsing MXNet's headers once for each file would take most of the build's time.
+set_target_properties(mxnet-extension PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(mxnet-extension SYSTEM PRIVATE abi/include
+  "${MXNET_WHEEL_DIR}/mxnet/include" "${MXNET_WHEEL_DIR}/mxnet/include/mkldnn")
+target_compile_definitions(mxnet-extension PRIVATE
+  ENGINE_BUILD_ID="${engine_build_id}"
+  ENGINE_GCC_MAJOR=${engine_gcc_major}
+  MXNET_USE_MKLDNN=1
+  # No type that crosses into the engine changes its layout with CUDA or the BLAS.
+  MSHADOW_STAND_ALONE=1 MSHADOW_USE_SSE=0 MSHADOW_USE_F16C=0 DMLC_LOG_STACK_TRACE=0)
+# abi/ reads private members of the classes in the wheel's headers, whose type information differs.
+# mxnet::Tuple swaps its unused elements too.
+target_compile_options(mxnet-extension PRIVATE
+  -fno-access-control -fno-sanitize=vptr -Wno-maybe-uninitialized)
+target_link_libraries(mxnet-extension PRIVATE operators ${CMAKE_DL_LIBS})
+# MXNet's symbols stay undefined: the engine links to this library, not the other way round.
+target_link_options(mxnet-extension PRIVATE ${sanitizers}
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/exports.map" LINKER:--gc-sections)
+set_target_properties(mxnet-extension PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
+
+install(TARGETS mxnet-extension LIBRARY DESTINATION lib)

@@ -1,0 +1,32 @@
+// The engine's dense arrays, which oneDNN may keep in a blocked layout of its own.
+#pragma once
+
+#include <mxnet/ndarray.h>
+
+#include "call/tensor.h"
+
+namespace extension::abi {
+
+Tensor to_tensor(const mxnet::TBlob& blob);
+// The memory as it lies, whatever its layout. It is allocated if it was not yet.
+Tensor to_tensor(const mxnet::NDArray& array);
+mxnet::TBlob to_blob(const Tensor& array);
+
+inline bool is_blocked(const mxnet::NDArray& array) { return array.IsMKLDNNData(); }
+// Whether it is a view that leaves out some of its owner's values.
+bool is_part(const mxnet::NDArray& array);
+
+// These take a blocked array.
+bool have_same_layout(const mxnet::NDArray& a, const mxnet::NDArray& b);
+// Whether the layout only permutes the values of this very array.
+bool is_permutation(const mxnet::NDArray& array);
+// As Call::channel_block, or 0 for any other layout.
+Index channel_block(const mxnet::NDArray& array);
+
+// Declares that the memory of `array` is laid out as that of the blocked `model`.
+void adopt_layout(const mxnet::NDArray& array, const mxnet::NDArray& model);
+// Both need the right to write. The first keeps the values, and the second does not.
+void reorder_in_place(const mxnet::NDArray& array);
+void forget_layout(const mxnet::NDArray& array);
+
+}  // namespace extension::abi

@@ -1,0 +1,17 @@
+// Graph nodes. They hold a std::unordered_map, which was one pointer shorter in GCC 4.8, so only
+// the engine may make, copy or change one, and what follows it lies earlier than the headers say.
+#pragma once
+
+#include "abi/attributes.h"
+#include "call/keywords.h"
+
+namespace extension::abi {
+
+// A node with no inputs, whose keywords the engine has parsed.
+nnvm::ObjectPtr make_node(const nnvm::Op* op, const KeywordList& keywords);
+
+Entries& inputs_of(nnvm::Node& node);
+std::vector<nnvm::ObjectPtr>& control_dependencies_of(nnvm::Node& node);
+unsigned output_count(const nnvm::Node& node);
+
+}  // namespace extension::abi

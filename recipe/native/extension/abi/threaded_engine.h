@@ -1,0 +1,86 @@
+// The leading members of the threaded engine's classes, whose header the wheels do not ship.
+#pragma once
+
+#include <mxnet/engine.h>
+#include <mxnet/op_attr_types.h>
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "abi/attributes.h"
+
+namespace extension::abi {
+
+// Shared by every array that one error reached. While it is full, the engine skips the operations
+// on them. The first wait that throws the error empties it.
+using ErrorSlot = std::shared_ptr<std::exception_ptr>;
+
+// The engine's record of one array and its views.
+struct Variable {
+  void* vtable;
+  size_t finished_writes;
+  ErrorSlot error;
+};
+
+inline Variable* variable_of(const mxnet::NDArray& array) {
+  return array.is_none() ? nullptr : reinterpret_cast<Variable*>(array.var());
+}
+
+struct Operation {
+  AnyFunction function;
+  std::vector<Variable*> reads;
+  std::vector<Variable*> writes;
+  mxnet::FnProperty property;
+  std::string name;
+  bool is_temporary;
+  bool is_wait;
+  // Ours, in what is padding to the engine.
+  std::uint8_t updated_writes, borrowed_writes;
+  std::uint32_t earlier_reports;
+  ErrorSlot error;
+};
+
+// One push of an operation.
+struct QueuedOperation {
+  std::atomic<int> missing_dependencies;
+  Operation* operation;
+  mxnet::Context context;
+  int priority;
+  bool is_profiled;
+};
+
+// ThreadedEngine's virtual methods, and the virtual tables of its two subclasses.
+void push(mxnet::Engine*, Operation*, mxnet::Context, int priority,
+          bool profiling) asm("_ZN5mxnet6engine14ThreadedEngine4PushEPNS0_3OprENS_7ContextEib");
+void wait_for_variable(mxnet::Engine*,
+                       Variable*) asm("_ZN5mxnet6engine14ThreadedEngine10WaitForVarEPNS0_3VarE");
+void wait_for_all(mxnet::Engine*) asm("_ZN5mxnet6engine14ThreadedEngine10WaitForAllEv");
+void raise_error_of(mxnet::Engine*,
+                    Variable*) asm("_ZN5mxnet6engine14ThreadedEngine5ThrowEPNS0_3VarE");
+extern void* per_device_vtable[] asm("_ZTVN5mxnet6engine23ThreadedEnginePerDeviceE");
+extern void* pooled_vtable[] asm("_ZTVN5mxnet6engine20ThreadedEnginePooledE");
+// Both tables hold at least this many entries, and the four methods are among them.
+constexpr int kEngineVtableEntries = 17;
+
+#define ENGINE_EXECUTE \
+  "_ZN5mxnet6engine14ThreadedEngine15ExecuteOprBlockENS_10RunContextEPNS0_8OprBlockE"
+void execute(mxnet::Engine*, mxnet::RunContext, QueuedOperation*) asm(ENGINE_EXECUTE);
+
+#define ENGINE_COMPLETE \
+  "_ZN5mxnet6engine14ThreadedEngine16OnCompleteStaticEPNS_6EngineEPvPKN4dmlc5ErrorE"
+void complete(mxnet::Engine*, QueuedOperation*, const dmlc::Error*) asm(ENGINE_COMPLETE);
+
+// Imperative::Invoke, through which every call of a single operator goes.
+#define ENGINE_INVOKE                                                                          \
+  "_ZN5mxnet10Imperative6InvokeERKNS_7ContextERKN4nnvm9NodeAttrsERKSt6vectorIPNS_7NDArrayESaI" \
+  "SA_EESE_"
+using ArrayPointers = std::vector<mxnet::NDArray*>;
+mxnet::OpStatePtr invoke(void* imperative, const mxnet::Context&, const Attributes&,
+                         const ArrayPointers& inputs,
+                         const ArrayPointers& outputs) asm(ENGINE_INVOKE);
+
+}  // namespace extension::abi

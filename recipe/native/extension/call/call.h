@@ -1,0 +1,80 @@
+// One run of an operator, free of MXNet's types.
+#pragma once
+
+#include <any>
+#include <random>
+#include <vector>
+
+#include "call/keywords.h"
+#include "call/tensor.h"
+
+namespace extension {
+
+// What to do with a result: grad_req's 'null', 'write' and 'add'.
+enum class Request { kSkip, kWrite, kAdd };
+
+struct Output : Tensor {
+  Request request;
+
+  bool wanted() const { return request != Request::kSkip; }
+};
+
+struct Call;
+
+// What the engine lends to a call.
+class Services {
+ public:
+  // Run the stock operator on `call`, whose arrays may differ from those that the engine gave: as
+  // the engine would have, or without oneDNN. Only a stateless operator takes changed keywords.
+  virtual void run_stock(const Call& call, const KeywordList& changes = {}) const = 0;
+  virtual void run_stock_without_onednn(const Call& call,
+                                        const KeywordList& changes = {}) const = 0;
+
+  // The seeded generators, for an operator that the engine gives them to.
+  virtual std::mt19937& generator() const = 0;
+  static constexpr int kParallelGenerators = 1024;
+  virtual std::mt19937* parallel_generators() const = 0;
+
+ protected:
+  ~Services() = default;
+};
+
+struct Call {
+  // An operator may write to the inputs that the engine lets it change, such as optimizer states.
+  std::vector<Tensor> in;
+  std::vector<Output> out;
+  Keywords keywords;
+  const Services* engine;
+  bool is_training;
+  // Whether a backward pass may follow.
+  bool needs_gradient;
+  // Shared by the forward and backward runs of a stateful operator, and otherwise null.
+  std::any* state;
+  // Above 1 only for Layouts::kByChannel. Every array with the shape of the largest input then lies
+  // in memory as (batch, channels / block, other axes..., block), and the others are row-major.
+  Index channel_block = 1;
+
+  // Repoints each input that shares memory with an output to a copy, which the result owns.
+  // With `keep_identical`, an input that is exactly an output stays.
+  [[nodiscard]] std::vector<Buffer> separate_inputs(bool keep_identical = false) {
+    std::vector<Buffer> copies;
+    for (Tensor& input : in) {
+      for (const Output& output : out) {
+        if (!output.wanted() || !overlap(input, output)) continue;
+        if (keep_identical && identical(input, output)) continue;
+        const Tensor original = input;
+        input.data = copies.emplace_back().reserve(input.bytes());
+        copy_to(input, original);
+      }
+    }
+    return copies;
+  }
+};
+
+// Thrown once the other members of the batch are complete.
+struct FailedMember {
+  Index index;
+  const char* reason;
+};
+
+}  // namespace extension

@@ -1,0 +1,109 @@
+// What we do to one of the engine's operators. Whatever a descriptor leaves out stays stock.
+//
+// A run on the CPU goes: check, when, run, and last the stock operator. Both `run` and the stock
+// operator are shielded, unless the descriptor says that they need not be: they get kWrite in
+// place of kAdd, and copies of the inputs that overlap an output. Operators with no descriptor
+// are shielded too.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "call/call.h"
+#include "call/gradient.h"
+#include "call/inference.h"
+#include "call/refusal.h"
+
+namespace extension {
+
+// Returns false, having written nothing, to leave the call to the stock operator.
+using Run = std::function<bool(Call&)>;
+
+// Which of oneDNN's layouts `run` takes as they are. It gets row-major copies of the rest.
+enum class Layouts {
+  kRowMajor,
+  // Any, if all arrays have the same shape and layout.
+  kElementwise,
+  // Those that Call::channel_block describes. If `run` declines one, it is tried on row-major
+  // arrays.
+  kByChannel,
+};
+
+struct Operator {
+  explicit Operator(std::string engine_name) : name(std::move(engine_name)) {}
+
+  // Ours. Like the stock operator, it is not called if no wanted output has an element.
+  Operator& replace(Run ours) { return set(run, ours); }
+  // The same, for a function that does its work through the stock operator.
+  Operator& wrap(Run ours) { return set(run, ours).set(is_wrapper, true); }
+  // Chooses the calls for `run`, before any array is reordered: every `data` may be null.
+  Operator& when(std::function<bool(const Call&)> test) { return set(suits, test); }
+  // Refuses bad values, on row-major inputs. Shapes and keywords are better checked in `shapes`.
+  Operator& check(std::function<void(const Call&)> test) { return set(check_values, test); }
+
+  // Each of these stands in for the stock function, which it can call.
+  Operator& shapes(std::function<bool(ShapeInference&)> infer) { return set(infer_shapes, infer); }
+  Operator& types(std::function<bool(TypeInference&)> infer) { return set(infer_types, infer); }
+  Operator& gradient(std::function<GradientGraph::Values(GradientGraph&)> build) {
+    return set(build_gradient, build);
+  }
+
+  Operator& layouts(Layouts accepted) { return set(accepted_layouts, accepted); }
+  // An output may be exactly an input. The stock operator is trusted with that where it declares
+  // so.
+  Operator& in_place() { return set(works_in_place, true); }
+  // `run` honours kAdd itself, or without one the stock operator does.
+  Operator& adds() { return set(honours_add, true); }
+  // `run` honours kAdd and any overlap itself.
+  Operator& unshielded() { return set(needs_shield, false); }
+  // A failed result raises on every read, and not only on the first.
+  Operator& lasting_errors() { return set(errors_last, true); }
+  // `run` never declines, so the operator needs none of the engine's temporary space. That spares
+  // it a dependency, through which its errors would reach unrelated operators.
+  Operator& self_contained() { return set(needs_temporary_space, false); }
+  // Adds a backward operator that the engine lacks, for `gradient` to apply.
+  Operator& new_backward(int inputs, int outputs) {
+    return set(new_inputs, inputs).set(new_outputs, outputs);
+  }
+
+  std::string name;
+  Run run;
+  bool is_wrapper = false;
+  std::function<bool(const Call&)> suits;
+  std::function<void(const Call&)> check_values;
+  std::function<bool(ShapeInference&)> infer_shapes;
+  std::function<bool(TypeInference&)> infer_types;
+  std::function<GradientGraph::Values(GradientGraph&)> build_gradient;
+  Layouts accepted_layouts = Layouts::kRowMajor;
+  bool works_in_place = false;
+  bool honours_add = false;
+  bool needs_shield = true;
+  bool errors_last = false;
+  bool needs_temporary_space = true;
+  int new_inputs = 0, new_outputs = 0;
+
+ private:
+  template <class Field>
+  Operator& set(Field& field, Field value) {
+    field = std::move(value);
+    return *this;
+  }
+};
+
+// Picks by the type of the first output, and declines other types.
+Run by_type(bool (*float32)(Call&), bool (*float64)(Call&));
+
+// Whether every input and wanted output has the first output's type.
+bool has_one_type(const Call& call);
+
+using Operators = std::vector<Operator>;
+
+// A file's descriptors, as in `const Family family([]() -> Operators { return {...}; });`.
+struct Family {
+  explicit Family(Operators (*describe)());
+};
+Operators all_descriptors();
+
+}  // namespace extension

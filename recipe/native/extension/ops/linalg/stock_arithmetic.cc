@@ -1,0 +1,82 @@
+// The linear-algebra operators that keep their stock arithmetic.
+#include "ops/linalg/stock.h"
+
+namespace extension {
+namespace {
+
+// The stock inference refuses 0 x 0 matrices.
+bool accept_empty_matrices(ShapeInference& shapes) {
+  const Shape input = shapes.in(0);
+  if (input.ndim < 2 || input.rows() != 0 || input.columns() != 0) return shapes.run_stock();
+  shapes.set_out(0, {input.shape, input.shape + input.ndim - 1});
+  return true;
+}
+
+// Under legacy semantics the stock inference multiplies two unknown lengths, each -1, into a 1.
+void refuse_values_from_nothing(const Call& call) {
+  for (const Tensor& input : call.in) {
+    require(input.size > 0 || call.out[0].size == 0, "an empty matrix needs NumPy shape semantics");
+  }
+}
+
+const Family family([]() -> Operators {
+  return {
+      guarded_linalg("_linalg_extractdiag").shapes(accept_empty_matrices),
+      guarded_linalg("_backward_linalg_extractdiag"),
+      guarded_linalg("_linalg_extracttrian").shapes(accept_empty_matrices),
+      guarded_linalg("_backward_linalg_extracttrian"),
+      guarded_linalg("_linalg_makediag"),
+      guarded_linalg("_backward_linalg_makediag"),
+      guarded_linalg("_linalg_maketrian"),
+      guarded_linalg("_backward_linalg_maketrian"),
+      guarded_linalg("diag"),
+      guarded_linalg("_backward_diag"),
+      guarded_linalg("dot"),
+      guarded_linalg("_backward_dot", StockTrait::kHonoursRequests),
+      guarded_linalg("khatri_rao").check(refuse_values_from_nothing),
+      guarded_linalg("norm"),
+      guarded_linalg("_backward_norm"),
+      guarded_linalg("_contrib_interleaved_matmul_encdec_qk"),
+      guarded_linalg("_backward_interleaved_matmul_encdec_qk"),
+      guarded_linalg("_contrib_interleaved_matmul_encdec_valatt"),
+      guarded_linalg("_backward_interleaved_matmul_encdec_valatt"),
+      guarded_linalg("_contrib_interleaved_matmul_selfatt_qk"),
+      guarded_linalg("_backward_interleaved_matmul_selfatt_qk"),
+      guarded_linalg("_contrib_interleaved_matmul_selfatt_valatt"),
+      guarded_linalg("_backward_interleaved_matmul_selfatt_valatt"),
+      guarded_linalg("_np_diag"),
+      guarded_linalg("_backward_np_diag"),
+      guarded_linalg("_np_diagflat"),
+      guarded_linalg("_backward_np_diagflat"),
+      guarded_linalg("_np_diagonal"),
+      guarded_linalg("_backward_np_diagonal"),
+      guarded_linalg("_np_dot"),
+      guarded_linalg("_backward_np_dot"),
+      guarded_linalg("_np_trace"),
+      guarded_linalg("_backward_np_trace"),
+      guarded_linalg("_npi_eig", StockTrait::kFactorises),
+      guarded_linalg("_npi_eigh", StockTrait::kFactorises),
+      guarded_linalg("_npi_eigvals", StockTrait::kFactorises),
+      guarded_linalg("_npi_eigvalsh", StockTrait::kFactorises),
+      guarded_linalg("_backward_npi_norm", StockTrait::kHasPlaceholders),
+      guarded_linalg("_npi_pinv", StockTrait::kFactorises),
+      guarded_linalg("_npi_pinv_scalar_rcond", StockTrait::kFactorises),
+      guarded_linalg("_npi_svd", StockTrait::kFactorises),
+      guarded_linalg("_backward_npi_svd"),
+      guarded_linalg("_npi_tensordot"),
+      guarded_linalg("_backward_npi_tensordot"),
+      guarded_linalg("_npi_tensordot_int_axes"),
+      guarded_linalg("_backward_npi_tensordot_int_axes"),
+      guarded_linalg("_npi_tensorinv"),
+      guarded_linalg("_backward_npi_tensorinv"),
+      guarded_linalg("_npi_tensorsolve"),
+      guarded_linalg("_backward_npi_tensorsolve"),
+      guarded_linalg("_npi_tril"),
+      guarded_linalg("_backward_tril"),
+      guarded_linalg("_npi_einsum"),
+      guarded_linalg("_backward_npi_einsum"),
+  };
+});
+
+}  // namespace
+}  // namespace extension

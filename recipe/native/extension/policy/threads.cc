@@ -1,0 +1,78 @@
+#include "policy/threads.h"
+
+#include <dlfcn.h>
+#include <omp.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "abi/loaded_binary.h"
+#include "abi/resources.h"
+#include "policy/processors.h"
+#include "runtime/parallel.h"
+
+namespace extension {
+namespace {
+
+// Read before the engine starts, which lowers it for whatever else this thread runs.
+const int limit_of_loading_thread = omp_get_max_threads();
+
+thread_local bool loops_are_small = false;
+
+int threads_for_loop(const abi::ThreadSettings* settings, bool without_reserved) {
+  return loops_are_small ? 1 : abi::loop_threads(settings, without_reserved);
+}
+
+// Null unless the OpenMP runtime is LLVM's. GNU's takes its settings only as it loads.
+template <class Signature>
+Signature* llvm_function(const char* name) {
+  Dl_info runtime;
+  dladdr(reinterpret_cast<void*>(omp_get_max_threads), &runtime);
+  return reinterpret_cast<Signature*>(
+      dlsym(dlopen(runtime.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name));
+}
+
+// Long enough to bridge the gap between two operators. By default a thread spins for 200 ms, and so
+// uses up the turn that it needs for its work whenever the cores are shared.
+constexpr int kSpinMicroseconds = 50;
+void (*set_spin_time)(int);
+
+void start_brief_spinner(abi::ThreadSettings* settings, bool uses_openmp) {
+  abi::start_worker(settings, uses_openmp);
+  set_spin_time(kSpinMicroseconds);
+}
+
+void add_waiting_policy(Changes& changes) {
+  const auto set_defaults = llvm_function<void(const char*)>("kmp_set_defaults");
+  set_spin_time = llvm_function<void(int)>("kmp_set_blocktime");
+  if (!set_defaults || !set_spin_time) return;
+  for (const char* choice : {"KMP_BLOCKTIME", "KMP_LIBRARY", "OMP_WAIT_POLICY"}) {
+    if (std::getenv(choice)) return;
+  }
+  // Other threads keep the usual time: this only makes the runtime count in microseconds.
+  changes.push_back([=] { set_defaults("KMP_BLOCKTIME=200000us"); });
+  // On a shared core, each yield costs the rest of a turn.
+  if (!std::getenv("KMP_USE_YIELD")) changes.push_back([=] { set_defaults("KMP_USE_YIELD=2"); });
+  changes.push_back(abi::redirect(ENGINE_START_WORKER, abi::start_worker, start_brief_spinner));
+}
+
+}  // namespace
+
+Changes prepare_threads() {
+  Changes changes{abi::redirect(ENGINE_LOOP_THREADS, abi::loop_threads, threads_for_loop)};
+  add_waiting_policy(changes);
+  if (std::getenv("OMP_NUM_THREADS") || std::getenv("MXNET_OMP_MAX_THREADS")) return changes;
+  // On x86 the engine would take half of the logical processors, whether or not they share cores.
+  changes.push_back([cores = usable_cores()] {
+    if (cores > 0) abi::thread_settings()->most_threads = cores;
+    omp_set_num_threads(limit_of_loading_thread);
+  });
+  return changes;
+}
+
+StockLoops::StockLoops(kernels::Index elements)
+    : outer_were_small_(std::exchange(loops_are_small, elements < kernels::kWorkPerThread)) {}
+
+StockLoops::~StockLoops() { loops_are_small = outer_were_small_; }
+
+}  // namespace extension

@@ -1,0 +1,24 @@
+// What an operator gets of arrays that oneDNN keeps in a blocked layout.
+#pragma once
+
+#include "abi/attributes.h"
+#include "call/operator.h"
+#include "feature.h"
+
+namespace extension {
+
+// The input whose layout the whole call can share, or null if it has to be row-major.
+const mxnet::NDArray* shared_layout(Layouts accepted, const Call& call, const abi::Arrays& inputs,
+                                    const abi::Arrays& outputs);
+
+// Makes the outputs row-major, and returns the inputs as readable_inputs does for all.
+abi::Arrays to_row_major(const Call& call, const abi::Arrays& inputs, const abi::Arrays& outputs);
+
+// Copies of the blocked inputs that a stock function would misread: views or, with `all`, any.
+// Empty if there are none.
+abi::Arrays readable_inputs(const abi::Arrays& inputs, bool all);
+
+// The engine drops an array's layout before a write, which scrambles what a view leaves out.
+Change keep_values_beside_views();
+
+}  // namespace extension

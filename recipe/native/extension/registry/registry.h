@@ -1,0 +1,16 @@
+// Puts the descriptors in place in the engine's operator registry.
+#pragma once
+
+#include <string>
+
+#include "feature.h"
+
+namespace extension {
+
+Changes prepare_operators();
+
+// A line for each operator that has a descriptor: its name, "replaced", "wrapped" or "checked", and
+// how many calls our function and the stock one have taken. Empty until the changes are made.
+std::string describe_operators();
+
+}  // namespace extension

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <cstddef>
+
+namespace kernels {
+
+using Index = std::ptrdiff_t;
+
+}  // namespace kernels

@@ -1,0 +1,60 @@
+#include "runtime/parallel.h"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <vector>
+
+namespace kernels {
+namespace {
+
+// More ranges than threads, so that one that starts late or is preempted holds up no other.
+constexpr Index kRangesPerThread = 8;
+
+// GNU OpenMP's workers do not survive fork, and the thread that forked would wait for them.
+thread_local bool forked = false;
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+
+struct alignas(64) Share {
+  std::atomic<Index> ranges_taken{0};
+};
+
+}  // namespace
+
+int available_threads() { return forked || omp_in_parallel() ? 1 : omp_get_max_threads(); }
+
+void run_on_team(Index count, Index granule, double most_threads, RangeBody body,
+                 const void* closure) {
+  const Index granules = (count + granule - 1) / granule;
+  const int threads = std::min<double>({most_threads, double(granules), 1. * available_threads()});
+  if (threads <= 1) return body(closure, 0, count);
+
+  const Index ranges = threads * kRangesPerThread;
+  const auto start = [&](Index range) {
+    return std::min(count, granules * range / ranges * granule);
+  };
+  std::vector<Share> shares(threads);
+  std::mutex error_mutex;
+  std::exception_ptr error;
+#pragma omp parallel num_threads(threads)
+  try {
+    // Each thread begins with its own share, which an earlier loop may have left in its cache.
+    for (int turn = 0; turn < threads; ++turn) {
+      const int owner = (omp_get_thread_num() + turn) % threads;
+      for (Index taken; (taken = shares[owner].ranges_taken++) < kRangesPerThread;) {
+        const Index range = owner * kRangesPerThread + taken;
+        if (start(range) < start(range + 1)) body(closure, start(range), start(range + 1));
+      }
+    }
+  } catch (...) {
+    const std::lock_guard lock(error_mutex);
+    error = std::current_exception();
+  }
+  if (error) std::rethrow_exception(error);
+}
+
+}  // namespace kernels

@@ -1,0 +1,63 @@
+// Applies functions of vectors to arrays of any length. The last values go through the same
+// function as the others, so a result never depends on its position or on the number of threads.
+#pragma once
+
+#include "runtime/dispatch.h"
+#include "runtime/parallel.h"
+#include "simd/vectors.h"
+
+namespace kernels::ISA {
+
+constexpr Isa kIsa = Isa::ISA;
+
+// The first `count` lanes come from memory, and the others are zero.
+template <class T>
+INLINE Vec<T> load_first(const T* values, Index count) {
+#if defined(__AVX512F__)
+  const unsigned mask = (1u << count) - 1;
+  if constexpr (std::is_same_v<T, float>) return _mm512_maskz_loadu_ps(mask, values);
+  if constexpr (std::is_same_v<T, double>) return _mm512_maskz_loadu_pd(mask, values);
+#elif defined(__AVX2__)
+  if constexpr (std::is_same_v<T, float>) {
+    return _mm256_maskload_ps(values, _mm256_castps_si256(lane_numbers<T>() < T(count)));
+  }
+  if constexpr (std::is_same_v<T, double>) {
+    return _mm256_maskload_pd(values, _mm256_castpd_si256(lane_numbers<T>() < T(count)));
+  }
+#endif
+  T lanes[kWidth<T>] = {};
+  for (Index i = 0; i < kWidth<T>; ++i) {
+    if (i < count) lanes[i] = values[i];
+  }
+  return Vec<T>::load_unaligned(lanes);
+}
+
+template <class T>
+INLINE void store_first(T* out, Index count, Vec<T> values) {
+  T lanes[kWidth<T>];
+  values.store_unaligned(lanes);
+  for (Index i = 0; i < kWidth<T>; ++i) {
+    if (i < count) out[i] = lanes[i];
+  }
+}
+
+// out[i] = function(in[i]...), on the calling thread. `out` may be one of the inputs.
+template <class T, class Function, class... In>
+INLINE void map_row(Index size, T* out, Function function, const In*... in) {
+  Index i = 0;
+  for (; i + kWidth<T> <= size; i += kWidth<T>) {
+    function(Vec<T>::load_unaligned(in + i)...).store_unaligned(out + i);
+  }
+  if (i < size) store_first<T>(out + i, size - i, function(load_first(in + i, size - i)...));
+}
+
+// As map_row, in parallel if that pays. `cost` is 1 for an addition, and about 4 for exp.
+template <class T, class Function, class... In>
+void map(Index size, Index cost, T* out, Function function, const In*... in) {
+  constexpr Index kCacheLine = 64 / sizeof(T);
+  parallel_for(size, cost, kCacheLine, [&](Index begin, Index end) {
+    map_row(end - begin, out + begin, function, (in + begin)...);
+  });
+}
+
+}  // namespace kernels::ISA
