@@ -146,7 +146,7 @@ def slice_axes(n: Node) -> Any:
                 len(taken),
             )
         else:
-            if not range(_FAR)[start:end:step] and (start < 0) == (end < 0):
+            if step > 0 and end <= start and (start < 0) == (end < 0):
                 raise UnsupportedError("MXNet's tensors cannot be empty")
             start, end = (None if abs(bound) >= _FAR else bound for bound in (start, end))
             whole = end is None and (start, step) in ((0, 1), (-1, -1))
