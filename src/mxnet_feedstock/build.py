@@ -13,7 +13,7 @@ import filelock
 from repack import python_package, wheels
 from tabulate import tabulate
 
-from . import builders, channel, fingerprint, foreign, matrix, paths, process, tools
+from . import builders, channel, companions, fingerprint, foreign, matrix, paths, process, tools
 from .environments import native_platform
 from .errors import FeedstockError
 from .matrix import Variant
@@ -27,17 +27,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--nccl", action=argparse.BooleanOptionalAction, help="default: both")
     parser.add_argument("--all", action="store_true", help="every platform and CUDA version")
     parser.add_argument("--tool", choices=builders.NAMES, default=builders.NAMES[0], type=str.lower)
+    parser.add_argument(
+        "--companions", action="store_true", help="also the libraries under companions/"
+    )
 
 
 def run(args: argparse.Namespace, root: Path) -> None:
+    offered = matrix.all_variants(root)
     variants = matrix.select(
-        matrix.all_variants(root),
+        offered,
         args.platform or ([] if args.all else [native_platform()]),
         args.blas or [],
         args.cuda or ([] if args.all else [matrix.NO_CUDA]),
         args.nccl,
     )
-    _summarise(build(root, variants, args.tool), variants)
+    names = companions.names(root) if args.companions else []
+    if names:
+        # Their tests ask for plain `mxnet`, as users do.
+        default = matrix.select(offered, [native_platform()], cuda=[matrix.NO_CUDA])[0]
+        variants = list(dict.fromkeys([default, *variants]))
+    built = build(root, variants, args.tool)
+    for name in names:
+        with _workspace(built.folder) as work:
+            built = channel.Channel(built.folder)
+            companions.build(root, name, built, built.variants[_key(default)]["files"], work)
+    _summarise(built, variants, names)
 
 
 def build(
@@ -138,15 +152,15 @@ def _try_patches(patches: Path, wheel_file: Path, version: str, tree: Path) -> N
     python_package.apply_patches(tree, patches, version)
 
 
-def _summarise(built: channel.Channel, variants: Sequence[Variant]) -> None:
+def _summarise(built: channel.Channel, variants: Sequence[Variant], names: Sequence[str]) -> None:
     rows = {}
-    for variant in variants:
-        entry = built.variants[_key(variant)]
+    for key in [*map(_key, variants), *map(companions.key, names)]:
+        entry = built.variants[key]
         for file in entry["files"]:
             path = built.folder / file
             name, version, build_string = path.stem.rsplit("-", 2)
             size = f"{path.stat().st_size / 1e6:.2f} MB"
-            tests = entry["verified"] if name == "mxnet" else ""
+            tests = entry["verified"] if name in ("mxnet", *names) else ""
             rows[file] = [path.parent.name, name, version, build_string, size, tests]
     _print_table(["subdir", "package", "version", "build", "size", "tests"], list(rows.values()))
     print("\nInstall with conda, mamba or micromamba:")
@@ -154,6 +168,8 @@ def _summarise(built: channel.Channel, variants: Sequence[Variant]) -> None:
     for variant in variants:
         remark = "" if variant.platform == native_platform() else f"  # on {variant.platform}"
         print(f'  conda install {channels} "mxnet={variant.version}={variant.name}_h*"{remark}')
+    if names:
+        print(f"  conda install {channels} {' '.join(names)}")
 
 
 def list_variants(args: argparse.Namespace, root: Path) -> None:
