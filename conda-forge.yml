@@ -2,6 +2,11 @@ conda_build_tool: rattler-build
 conda_build:
   error_overlinking: true
   pkg_format: "2"
+# The rattler-build of src/mxnet_feedstock/tools.toml; a test compares them.
+remote_ci_setup:
+  - conda-forge-ci-setup=4
+  - conda-build>=24.1
+  - rattler-build=0.63
 provider:
   linux_64: github_actions
   linux_aarch64: github_actions

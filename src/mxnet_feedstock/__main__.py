@@ -6,12 +6,13 @@ import sys
 
 from repack.errors import RepackError
 
-from . import bench, build, bump, checks, environments, paths, publish, smithy
+from . import bench, build, bump, checks, environments, paths, publish, smithy, version
 from .errors import FeedstockError
 
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser("feedstock", description="Build and maintain MXNet's packages.")
+    top.add_argument("--version", action="version", version=version.line())
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, add_arguments, run in [
         ("build", "build and test packages into build_artifacts/", build.add_arguments, build.run),

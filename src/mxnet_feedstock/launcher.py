@@ -10,8 +10,10 @@ from .paths import ROOT
 
 def main() -> None:
     sys.path.insert(0, str(ROOT / "recipe"))
-    from . import tools
+    from . import tools, version
 
+    if sys.argv[1:] == ["--version"]:
+        return print(version.line())  # It needs no tools.
     try:
         prefix = tools.ensure("command")
     except (FeedstockError, OSError) as error:

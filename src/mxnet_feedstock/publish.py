@@ -2,13 +2,16 @@
 
 import argparse
 import hashlib
+import io
 import json
 import shutil
+import sqlite3
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from conda_index.index import ChannelIndex
+from conda_package_streaming.package_streaming import stream_conda_component
 from filelock import FileLock
 
 from . import paths
@@ -16,6 +19,7 @@ from .errors import FeedstockError
 
 # conda-index applies this file of a subdir on every run, whoever runs it.
 _INSTRUCTIONS = "patch_instructions.json"
+_INSTALLER_FILES = ("info/link.json", "info/run_exports.json")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,15 +27,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--skip-existing",
         action="store_true",
-        help="where a name is published with other bytes, keep that file and publish the rest",
+        help="where a name is published with other contents, keep that file and publish the rest",
     )
     action = parser.add_mutually_exclusive_group()
     action.add_argument(
         "--from",
-        dest="source",
+        dest="sources",
+        action="append",
         type=Path,
         metavar="FOLDER",
-        help="the indexed channel to take packages from (default: build_artifacts/)",
+        help="an indexed channel to take packages from, or a folder of such channels; can be "
+        "repeated (default: build_artifacts/)",
     )
     action.add_argument(
         "--deprecate",
@@ -52,53 +58,90 @@ def run(args: argparse.Namespace, root: Path) -> None:
     elif args.restore is not None:
         _set_deprecated(channel, args.restore, False)
     else:
-        _add((args.source or paths.channel(root)).resolve(), channel, args.skip_existing)
+        sources = [source.resolve() for source in args.sources or [paths.channel(root)]]
+        _add(sources, channel, args.skip_existing)
 
 
-def _add(source: Path, channel: Path, skip_existing: bool) -> None:
-    if channel.is_relative_to(source):
-        raise FeedstockError(f"DEST must lie outside {source}, where builds replace files")
-    built = _verified_packages(source)
+def _add(sources: list[Path], channel: Path, skip_existing: bool) -> None:
+    for source in sources:
+        if channel.is_relative_to(source):
+            raise FeedstockError(f"DEST must lie outside {source}, where builds replace files")
+    built = [path for source in sources for path in _verified_packages(source)]
     channel.mkdir(parents=True, exist_ok=True)
     with _lock(channel):
         _instructions(channel)  # A typing error there must stop us before anything is copied.
-        new = [file for file in built if not (channel / file).exists()]
-        clashes = [f for f in built if f not in new and _sha256(channel / f) != built[f]]
+        new: dict[str, Path] = {}
+        states: dict[str, str] = {}
+        for path in built:
+            file = f"{path.parent.name}/{path.name}"
+            if file not in new and not (channel / file).exists():
+                new[file], states[file] = path, "added"
+            elif _same_package(new.get(file, channel / file), path):
+                states.setdefault(file, "unchanged")
+            elif file in new:
+                raise FeedstockError(
+                    f"{new[file]} and {path} have one name but different contents; "
+                    "publish the jobs of one commit together. Nothing was copied."
+                )
+            else:
+                states[file] = "skipped"
+        clashes = [file for file, state in states.items() if state == "skipped"]
         if clashes and not skip_existing:
             raise FeedstockError(
                 "\n  ".join(["these are already published with different bytes:", *clashes])
                 + "\nNothing was copied. Raise build_number in recipe/recipe.yaml and rebuild, "
                 "or pass --skip-existing to publish only the rest."
             )
-        _copy_all(source, channel, new)
+        _copy_all(new, channel)
         _index(channel)
-    for file in built:
-        state = "added" if file in new else "skipped" if file in clashes else "unchanged"
+    for file, state in states.items():
         print(f"{state:<10}{file}")
     print(f"conda install -c {channel.as_uri()} -c conda-forge mxnet")
 
 
-def _verified_packages(source: Path) -> dict[str, str]:
-    """The sha256 of each SUBDIR/NAME.conda. Published files are final, so none may be damaged."""
-    digests = {}
-    for path in _packages(source):
+def _verified_packages(source: Path) -> list[Path]:
+    """Those of a channel, or of all the channels below a folder. None may be damaged."""
+    below = (path.parent.parent for path in sorted(source.rglob("noarch/repodata.json")))
+    found = _packages(source) or [path for folder in below for path in _packages(folder)]
+    for path in found:
         repodata = path.parent / "repodata.json"
         records = _read_json(repodata).get("packages.conda", {}) if repodata.exists() else {}
-        digest = _sha256(path)
-        if records.get(path.name, {}).get("sha256") != digest:
+        if records.get(path.name, {}).get("sha256") != _sha256(path):
             raise FeedstockError(f"{path} is not the file that {repodata} lists; build it again")
-        digests[path.relative_to(source).as_posix()] = digest
-    if not digests:
-        raise FeedstockError(f"{source} holds no packages; run `./feedstock build` first")
-    return digests
+    if not found:
+        raise FeedstockError(
+            f"{source} holds no packages; run `./feedstock build`, or unzip the jobs' artifacts"
+        )
+    return found
 
 
-def _copy_all(source: Path, channel: Path, files: list[str]) -> None:
+def _same_package(one: Path, other: Path) -> bool:
+    """Whether they differ at most in when and where they were built."""
+    return _sha256(one) == _sha256(other) or _substance(one) == _substance(other)
+
+
+def _substance(package: Path) -> dict[str, object]:
+    """All that a solver or an installer takes from a package."""
+    found: dict[str, object] = {}
+    for component in ("info", "pkg"):
+        for archive, member in stream_conda_component(package, component=component):
+            content: Any = archive.extractfile(member) if member.isfile() else io.BytesIO()
+            if member.name == "info/index.json":
+                found[member.name] = {**json.load(content), "timestamp": None}
+            elif not member.name.startswith("info/") or member.name in _INSTALLER_FILES:
+                digest = hashlib.sha256()
+                while block := content.read(1 << 20):
+                    digest.update(block)
+                found[member.name] = digest.digest(), member.linkname, member.mode & 0o100
+    return found
+
+
+def _copy_all(files: dict[str, Path], channel: Path) -> None:
     """Copy everything aside first, so that a full disk or Ctrl-C publishes no partial file."""
     with tempfile.TemporaryDirectory(prefix=".incoming", dir=channel) as scratch:
         drafts = {file: Path(scratch, str(number)) for number, file in enumerate(files)}
         for file, draft in drafts.items():
-            shutil.copyfile(source / file, draft)
+            shutil.copyfile(files[file], draft)
         for file, draft in drafts.items():
             (channel / file).parent.mkdir(exist_ok=True)
             draft.rename(channel / file)
@@ -125,7 +168,14 @@ def _set_deprecated(channel: Path, pattern: str, deprecated: bool) -> None:
 
 def _index(channel: Path) -> None:
     indexer = ChannelIndex(channel, None, threads=1, write_zst=True, write_current_repodata=False)
-    indexer.index(patch_generator=None)  # type: ignore[no-untyped-call]
+    try:
+        indexer.index(patch_generator=None)  # type: ignore[no-untyped-call]
+    except (sqlite3.Error, OSError) as error:
+        free = shutil.disk_usage(channel).free / 1e6
+        raise FeedstockError(
+            f"cannot index {channel}: {error}. Its disk has {free:.1f} MB free; if that is too "
+            "little, make room and run the command again. The published packages are whole."
+        ) from None
 
 
 def _lock(channel: Path) -> FileLock:

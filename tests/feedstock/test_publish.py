@@ -4,7 +4,10 @@ import argparse
 import asyncio
 import json
 import shutil
+import subprocess
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +16,7 @@ from conda_package_handling import api as package_handling
 
 from mxnet_feedstock import channel, publish
 from mxnet_feedstock.errors import FeedstockError
+from mxnet_feedstock.paths import ROOT
 
 
 class Feedstock:
@@ -29,6 +33,7 @@ class Feedstock:
 
     def package(self, subdir, name, version, depends, content):
         record = {"name": name, "version": version, "build": "0", "build_number": 0}
+        record["timestamp"] = time.time_ns() // 10**6
         files = {
             "info/index.json": json.dumps({**record, "subdir": subdir, "depends": depends}),
             f"{name}.txt": content,
@@ -93,6 +98,48 @@ def test_different_bytes_never_replace_a_published_file(feedstock):
     feedstock.publish("--skip-existing")
     assert feedstock.solve("mxnet ==0.9") == ["mxnet 0.9", "py-mxnet 0.9"]
     assert all(feedstock.files()[path] == before[path] for path in before if ".conda" in path.name)
+
+
+def test_jobs_that_built_the_same_package_merge(feedstock):
+    before = feedstock.files()
+    jobs = feedstock.root / "jobs"
+    for job, version in enumerate(["2.0", "3.0", "4.0"]):
+        feedstock.build("1.0", "1.5", version)
+        shutil.move(feedstock.built, jobs / f"job{job}" / "build_artifacts")
+    assert len({path.read_bytes() for path in jobs.rglob("mxnet-1.5-0.conda")}) == 3
+
+    feedstock.publish("--from", str(jobs / "job0"), "--from", str(jobs / "job1/build_artifacts"))
+    feedstock.publish("--from", str(jobs))
+    for version in ("1.5", "2.0", "3.0", "4.0"):
+        assert feedstock.solve(f"mxnet =={version}") == [f"mxnet {version}", f"py-mxnet {version}"]
+    assert all(feedstock.files()[path] == before[path] for path in before if ".conda" in path.name)
+
+
+@pytest.mark.parametrize(("depends", "content"), [([], "b"), (["numpy"], "a")])
+def test_jobs_that_disagree_publish_nothing(feedstock, depends, content):
+    before = feedstock.files()
+    feedstock.build("2.0")
+    shutil.copytree(feedstock.built, feedstock.root / "jobs/one")
+    (feedstock.built / "noarch/py-mxnet-2.0-0.conda").unlink()
+    feedstock.package("noarch", "py-mxnet", "2.0", depends, content)
+    channel.index(feedstock.built)
+    shutil.move(feedstock.built, feedstock.root / "jobs/two")
+    with pytest.raises(FeedstockError, match=r"py-mxnet-2\.0-0\.conda have one name"):
+        feedstock.publish("--from", str(feedstock.root / "jobs"))
+    assert feedstock.files() == before
+
+
+def test_no_room_for_the_index_is_named_and_a_second_run_finishes(feedstock, monkeypatch):
+    feedstock.build("2.0")
+    shutil.rmtree(feedstock.published)
+    # The packages fit under this limit on a file's size, and the index's database does not.
+    command = ["prlimit", "--fsize=4000", sys.executable, "-m", "mxnet_feedstock", "publish"]
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT / 'src'}:{ROOT / 'recipe'}")
+    arguments = [feedstock.published, "--from", feedstock.built]
+    result = subprocess.run([*command, *arguments], capture_output=True, text=True)
+    assert result.stderr.startswith("error: cannot index") and "make room" in result.stderr
+    feedstock.publish()
+    assert feedstock.solve("mxnet") == ["mxnet 2.0", "py-mxnet 2.0"]
 
 
 def test_a_failed_copy_publishes_nothing(feedstock, monkeypatch):

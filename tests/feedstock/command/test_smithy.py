@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import yaml
 
-from mxnet_feedstock import matrix, smithy
+from mxnet_feedstock import matrix, smithy, tools
 from mxnet_feedstock.paths import ROOT
 
 
@@ -39,3 +39,10 @@ def test_a_migration_reaches_the_build_on_rerender(copy):
     smithy.rerender(None, copy)
     pins = {output.settings.get("mkl_devel") for output in matrix.render(copy, "linux-64")}
     assert pins == {None, "2099"}
+
+
+def test_the_generated_jobs_install_the_rattler_build_that_we_test_with():
+    specs = {spec for spec in tools.specs("command", "smithy") if spec.startswith("rattler-build")}
+    (version,) = (spec.split()[1].removesuffix(".*") for spec in specs)
+    for script in ("build_steps.sh", "run_osx_build.sh", "run_win_build.bat"):
+        assert f"rattler-build={version}" in (ROOT / ".scripts" / script).read_text().split()
