@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -28,6 +29,6 @@ def fork(generations):
 if __name__ == "__main__":
     with ThreadPoolExecutor(3) as pool:
         assert all(pool.map(invert, range(3)))
-    # Windows has no fork, and qemu cannot start threads after one.
-    if hasattr(os, "fork") and not EMULATED:
+    # Only on Linux does a BLAS survive a fork after threaded work, and qemu's threads never do.
+    if sys.platform == "linux" and not EMULATED:
         assert all(fork(generations) for generations in (2, 1, 1))
