@@ -21,6 +21,12 @@ cxx_compiler_version:
 - '14'
 docker_image:
 - quay.io/condaforge/linux-anvil-x86_64:alma9
+libjpeg_turbo:
+- '3'
+libpng:
+- '1.6'
+libtiff:
+- '4.7'
 mkl:
 - '2025'
 mkl_devel:
@@ -35,3 +41,5 @@ target_platform:
 zip_keys:
 - - c_compiler_version
   - cxx_compiler_version
+zlib:
+- '1'

@@ -20,6 +20,10 @@ cxx_compiler_version:
 - '14'
 docker_image:
 - quay.io/condaforge/linux-anvil-aarch64:alma9
+libjpeg_turbo:
+- '3'
+libpng:
+- '1.6'
 nccl_impl:
 - stub
 python_min:
@@ -29,3 +33,5 @@ target_platform:
 zip_keys:
 - - c_compiler_version
   - cxx_compiler_version
+zlib:
+- '1'

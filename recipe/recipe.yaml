@@ -16,6 +16,7 @@ context:
       "win-64.cpu": "1.7.0.post2",
     }[target_platform ~ "." ~ device] }}
   repack: python -m repack --platform ${{ target_platform }} --device ${{ device }}
+  repack_python: python >=3.11
   default_blas: ${{ "accelerate" if osx else "openblas" }}
   # Solvers take the least demoted build. A second-choice BLAS or no NCCL adds one, so every CPU
   # build ranks above every CUDA build.
@@ -35,7 +36,7 @@ recipe:
 source:
   - path: .
     use_gitignore: false
-    filter: [repack/*.py, repack/cmake/*, native/blas/exports.txt, wheels.toml]
+    filter: [repack/*.py, repack/cmake/*, native/blas/exports.txt, recipe.yaml, wheels.toml]
 
 build:
   number: ${{ build_number }}
@@ -69,7 +70,7 @@ outputs:
       build:
         - cmake
         - ninja
-        - python >=3.11
+        - ${{ repack_python }}
         # From Linux, these two need neither Visual Studio nor Apple's SDK.
         - if: win and build_platform == "linux-64"
           then: gcc_impl_win-64 >=14
@@ -127,7 +128,7 @@ outputs:
         - ${{ stdlib("c") }}
         - cmake
         - ninja
-        - python >=3.11
+        - ${{ repack_python }}
       host:
         - if: nccl_impl == "nccl"
           then:
@@ -169,7 +170,7 @@ outputs:
         - cmake
         - ninja
         - pip
-        - python >=3.11
+        - ${{ repack_python }}
         # Headers only, so the build platform's package serves every target.
         - xsimd 14.*
       host:
@@ -201,6 +202,33 @@ outputs:
     about:
       summary: Another name for libmxnet-extension
 
+  # Fused operators are compiled at run time, to PTX that a driver older than the toolkit cannot
+  # load. Solvers take the highest of these three that fits. The first is for drivers that can load
+  # all of CUDA 11's, the second holds an older driver to the engine's own toolkit, and the third
+  # keeps every other pairing installable.
+  - package: {name: libmxnet-cuda-limit, version: "11.8"}
+    build:
+      skip: not cuda
+      string: driver_${{ build_number }}
+    requirements:
+      run: [__cuda >=11.8]
+
+  - package: {name: libmxnet-cuda-limit, version: "${{ cuda_compiler_version }}"}
+    build:
+      skip: not cuda
+      string: driver_${{ build_number }}
+    requirements:
+      run:
+        - __cuda >=${{ cuda_compiler_version }}
+        - cudatoolkit ${{ cuda_compiler_version }}.*
+
+  - package: {name: libmxnet-cuda-limit, version: "0"}
+    build:
+      skip: not cuda
+      string: anydriver_${{ build_number }}
+      variant:
+        down_prioritize_variant: 1
+
   - package:
       name: libmxnet
     build:
@@ -226,7 +254,7 @@ outputs:
         - pefile
         - pip
         - pyelftools
-        - python >=3.11
+        - ${{ repack_python }}
         - if: linux
           then:
             - ${{ stdlib("c") }}
@@ -241,8 +269,15 @@ outputs:
             - ${{ openmp }}
             - libgcc
             - libstdcxx
+            # The codecs that the engine exports. Their run_exports make the run requirements.
+            - libjpeg-turbo
+            - libpng
+            - zlib
+        - if: linux and x86_64
+          then: libtiff
         - if: cuda
           then:
+            - libmxnet-cuda-limit
             - libmxnet-nccl ==${{ version }}
             - cudatoolkit ${{ cuda_compiler_version }}.*
             - cudnn 8.*
@@ -259,6 +294,7 @@ outputs:
             - libstdcxx
         - if: cuda
           then:
+            - libmxnet-cuda-limit
             - libmxnet-nccl ==${{ version }}
             # NVIDIA supports any later runtime of a major version, on that major's drivers.
             - cudatoolkit ~=${{ cuda_compiler_version }}
@@ -282,7 +318,7 @@ outputs:
       license_file: [licenses/mxnet/, licenses/engine/]
 
   - package:
-      name: py-mxnet
+      name: py-mxnet-base
     source:
       - path: ${{ root }}/patches
         target_directory: patches
@@ -296,21 +332,22 @@ outputs:
       string: ${{ device }}_h${{ hash }}_${{ build_number }}
       variant:
         down_prioritize_variant: ${{ cuda_demotion }}
+      python:
+        entry_points: ["im2rec = mxnet._io.im2rec:main"]
       script:
-        content: ${{ repack }} python
+        content: ${{ repack }} python --python-min ${{ python_min }}
         secrets: [MXNET_FEEDSTOCK_CACHE, PIP_CONFIG_FILE, PIP_INDEX_URL]
     requirements:
       build:
         - git
         - pip
-        - python >=3.11
+        - pyyaml
+        - ${{ repack_python }}
       run:
         - ${{ pin_subpackage("libmxnet", exact=True) }}
         - python >=${{ python_min }}
+        # The build step also writes these into the metadata that pip reads.
         - numpy >=1.26,<3
-        # Only plot_network needs it, and not every mirror has Graphviz for the other platforms.
-        - if: linux and x86_64
-          then: python-graphviz >=0.8.1
         - requests >=2.20,<3
         # GluonTS and GluonCV import distutils, which only setuptools still provides.
         - setuptools
@@ -323,6 +360,44 @@ outputs:
       summary: Apache MXNet's Python package, patched for current Python and NumPy
       license: Apache-2.0 AND BSD-3-Clause
       license_file: [licenses/mxnet/, licenses/python/]
+
+  - package:
+      name: py-mxnet
+    build:
+      noarch: python
+      string: ${{ device }}_h${{ hash }}_${{ build_number }}
+      variant:
+        down_prioritize_variant: ${{ cuda_demotion }}
+    requirements:
+      run:
+        - ${{ pin_subpackage("py-mxnet-base", exact=True) }}
+        - python >=${{ python_min }}
+        # Only plot_network needs it, and not every mirror has Graphviz for the other platforms.
+        - if: linux and x86_64
+          then: python-graphviz >=0.8.1
+    about:
+      summary: Apache MXNet's Python package, with what draws networks
+
+  - package:
+      name: mxnet-base
+    build:
+      skip: nccl_impl == "nccl" and not cuda
+      string: ${{ device }}_${{ blas_impl }}${{ "_nccl" if nccl_impl == "nccl" }}_h${{ hash }}_${{ build_number }}
+      variant:
+        down_prioritize_variant: ${{ cuda_demotion + (blas_impl != default_blas) | int + (cuda and nccl_impl == "stub") | int }}
+    requirements:
+      run:
+        - ${{ pin_subpackage("py-mxnet-base", exact=True) }}
+        - ${{ pin_subpackage("libmxnet", exact=True) }}
+        # Written out, because pin_subpackage takes whichever variant was rendered last.
+        - libmxnet-blas ==${{ version }} ${{ blas_impl }}_${{ build_number }}
+        - if: cuda
+          then: libmxnet-nccl ==${{ version }} ${{ nccl_impl }}_${{ build_number }}
+        # NumPy then uses the same BLAS. Not every mirror has libblas for the cases left out.
+        - if: blas_impl == "mkl" or (blas_impl == "openblas" and unix)
+          then: libblas * *_${{ blas_impl }}
+    about:
+      summary: Apache MXNet, on current Python and NumPy, without Graphviz
 
   - package:
       name: mxnet
@@ -339,15 +414,8 @@ outputs:
         down_prioritize_variant: ${{ cuda_demotion + (blas_impl != default_blas) | int + (cuda and nccl_impl == "stub") | int }}
     requirements:
       run:
+        - ${{ pin_subpackage("mxnet-base", exact=True) }}
         - ${{ pin_subpackage("py-mxnet", exact=True) }}
-        - ${{ pin_subpackage("libmxnet", exact=True) }}
-        # Written out, because pin_subpackage takes whichever variant was rendered last.
-        - libmxnet-blas ==${{ version }} ${{ blas_impl }}_${{ build_number }}
-        - if: cuda
-          then: libmxnet-nccl ==${{ version }} ${{ nccl_impl }}_${{ build_number }}
-        # NumPy then uses the same BLAS. Not every mirror has libblas for the cases left out.
-        - if: blas_impl == "mkl" or (blas_impl == "openblas" and unix)
-          then: libblas * *_${{ blas_impl }}
     # The whole stack is tested here, where it first exists in every variant.
     tests:
       - script: python tests/run.py
@@ -378,8 +446,29 @@ outputs:
           build:
             - if: cuda
               then: cuda-driver-dev_linux-64 12.*
+      # OpenCV is large, and every CPU variant has the same engine.
+      - if: linux and x86_64 and not cuda and blas_impl == default_blas
+        then:
+          script: python tests/codec_bindings.py --import-first PIL.Image --import-first cv2
+          files:
+            source: [tests/]
+          requirements:
+            run: [pillow, py-opencv * headless*]
     about:
       summary: Apache MXNet, on current Python and NumPy
+
+  - package:
+      name: mxnet-cpu
+    build:
+      skip: cuda or nccl_impl == "nccl"
+      string: ${{ device }}_${{ blas_impl }}_h${{ hash }}_${{ build_number }}
+      variant:
+        down_prioritize_variant: ${{ (blas_impl != default_blas) | int }}
+    requirements:
+      run:
+        - ${{ pin_subpackage("mxnet", exact=True) }}
+    about:
+      summary: Apache MXNet for CPUs; it keeps the CUDA builds out of an environment
 
   - package:
       name: mxnet-cuda
@@ -392,8 +481,24 @@ outputs:
     requirements:
       run:
         - ${{ pin_subpackage("mxnet", exact=True) }}
+        # An older driver gets the older engine, whose toolkit it can compile with.
+        - __cuda >=${{ cuda_compiler_version }}
     tests:
       - script: ls $PREFIX/lib/libmxnet.so $PREFIX/lib/libcudart.so.* $PREFIX/lib/libcudnn.so.*
+    about:
+      summary: Apache MXNet for NVIDIA GPUs, with everything but the driver
+
+  # The last resort, for an older driver where the older engine is not on offer or not wanted.
+  - package:
+      name: mxnet-cuda
+    build:
+      skip: not cuda or cuda_compiler_version == "11.2"
+      string: ${{ device }}_${{ blas_impl }}${{ "_nccl" if nccl_impl == "nccl" }}_h${{ hash }}_anydriver_${{ build_number }}
+      variant:
+        down_prioritize_variant: ${{ 6 + (blas_impl != default_blas) | int + (nccl_impl == "stub") | int }}
+    requirements:
+      run:
+        - ${{ pin_subpackage("mxnet", exact=True) }}
     about:
       summary: Apache MXNet for NVIDIA GPUs, with everything but the driver
 

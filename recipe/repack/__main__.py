@@ -41,14 +41,17 @@ def run(args: argparse.Namespace) -> None:
             from . import library, sbom
 
             wheel = unpack(args.platform, args.device)
-            sbom.write(TREE, prefix, args.platform, args.device, wheel)
             library.install(TREE, prefix, args.platform, args.device)
+            shared = library.shared_codecs(TREE, args.platform)
+            sbom.write(TREE, prefix, args.platform, args.device, wheel, shared)
         case "python":
             from . import python_package
 
             wheel = unpack(args.platform, args.device)
             patches, overlay = Path("patches").resolve(), Path("overlay").resolve()
-            python_package.install(TREE, prefix / "site-packages", patches, overlay, wheel.version)
+            headers = python_package.requirement_headers(Path("recipe.yaml"), args.python_min)
+            site_packages = prefix / "site-packages"
+            python_package.install(TREE, site_packages, patches, overlay, wheel.version, headers)
 
 
 def main() -> None:
@@ -58,6 +61,7 @@ def main() -> None:
     parser.add_argument("--device", required=True)
     parser.add_argument("--blas")
     parser.add_argument("--nccl")
+    parser.add_argument("--python-min")
     try:
         run(parser.parse_args())
     except RepackError as error:

@@ -1,5 +1,6 @@
-"""Read which GPUs an engine has code for."""
+"""Read which GPUs an engine has code for, and which cuDNN it expects."""
 
+import re
 import struct
 from pathlib import Path
 
@@ -10,6 +11,21 @@ FATBIN_MAGIC = 0xBA55ED50
 FATBIN = struct.Struct("<I2xHQ")  # magic, header size, size of the entries
 ENTRY = struct.Struct("<H2xIQ12xI")  # kind, header size, payload size, architecture
 PTX, MACHINE_CODE = 1, 2
+CUDNN_CHECK = "_ZN5mxnet7Context14CuDNNLibChecksEv"
+# A call, which is to cudnnGetVersion, and then `cmp $constant, %rax`.
+CUDNN_COMPARISON = re.compile(rb"\xe8....\x48\x3d(....)", re.DOTALL)
+
+
+def cudnn_version(path: Path) -> int | None:
+    """The version (8500 for 8.5.0) with which the engine compares the loaded cuDNN's."""
+    with path.open("rb") as stream:
+        file = elf.parse(stream)
+        function = file.get_section_by_name(".gnu.hash").get_symbol(CUDNN_CHECK)
+        if function is None:
+            return None
+        stream.seek(next(file.address_offsets(function["st_value"])))
+        found = CUDNN_COMPARISON.findall(stream.read(function["st_size"]))
+    return int.from_bytes(found[0], "little") if len(found) == 1 else None
 
 
 def architectures(path: Path) -> tuple[list[int], list[int]]:

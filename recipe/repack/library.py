@@ -44,9 +44,17 @@ def engine_in(tree: Path, platform: str) -> Path:
     return engine
 
 
+def shared_codecs(tree: Path, platform: str) -> list[str]:
+    """The names of the codecs that the relinked engine takes from their own packages."""
+    if not platform.startswith("linux"):
+        return []
+    return [codec.name for codec in elf.Engine(engine_in(tree, platform)).codecs()]
+
+
 def describe(tree: Path, platform: str, device: str) -> dict[str, object]:
     """Return the contents of engine.json."""
-    code, ptx = ([], []) if device == "cpu" else cuda.architectures(engine_in(tree, platform))
+    engine = engine_in(tree, platform)
+    code, ptx = ([], []) if device == "cpu" else cuda.architectures(engine)
     (wheel,) = distributions(path=[str(tree)])
     return {
         "version": wheel.version,
@@ -54,6 +62,7 @@ def describe(tree: Path, platform: str, device: str) -> dict[str, object]:
         "device": device,
         "cuda_architectures": code,
         "cuda_ptx": ptx,
+        "cudnn": None if device == "cpu" else cuda.cudnn_version(engine),
     }
 
 

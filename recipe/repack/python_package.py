@@ -1,4 +1,4 @@
-"""Turn an unpacked wheel into the py-mxnet package: patched, without binaries, known to pip."""
+"""Turn an unpacked wheel into py-mxnet-base: patched, without binaries, known to pip."""
 
 import base64
 import csv
@@ -8,21 +8,17 @@ import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from repack.errors import RepackError
 
 PACKAGES = ("dmlc_tracker", "mxnet")
-# setuptools supplies distutils, which GluonTS and GluonCV import and Python 3.12 dropped.
-REQUIREMENTS = (
-    "numpy>=1.26",
-    "requests>=2.20",
-    "graphviz>=0.8.1; sys_platform == 'linux' and platform_machine == 'x86_64'",
-    "setuptools",
-)
 NATIVE_FOLDERS = ("mxnet/include", "mxnet/src")
 NOT_SHIPPED = shutil.ignore_patterns("*.so", "*.so.*", "*.dylib", "*.dll", "*.lib", "__pycache__")
 WHEEL = "Wheel-Version: 1.0\nGenerator: mxnet-feedstock\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+# Outside `mxnet`, because PyInstaller loads it for every program that it freezes.
+ENTRY_POINTS = "[pyinstaller40]\nhook-dirs = _mxnet_pyinstaller:hook_folders\n"
 
 
 def series(patches: Path, version: str) -> list[Path]:
@@ -59,7 +55,25 @@ def apply_patches(tree: Path, patches: Path, version: str) -> None:
             raise RepackError(f"patch {name} does not apply to MXNet {version}:\n{reason}")
 
 
-def install(tree: Path, site_packages: Path, patches: Path, overlay: Path, version: str) -> None:
+def requirement_headers(recipe: Path, python_min: str) -> list[str]:
+    """The recipe's requirements as METADATA lines. Only conda is to enforce the upper bounds."""
+    import yaml  # Patching alone needs only the standard library.
+
+    outputs = yaml.safe_load(recipe.read_bytes())["outputs"]
+    (own,) = (output for output in outputs if output["package"]["name"] == "py-mxnet-base")
+    specs = [spec for spec in own["requirements"]["run"] if "${{" not in spec]
+    lower_bounds = [re.sub(r",?<[^,]*| ", "", spec) for spec in specs]
+    return [f"Requires-Python: >={python_min}", *(f"Requires-Dist: {s}" for s in lower_bounds)]
+
+
+def install(
+    tree: Path,
+    site_packages: Path,
+    patches: Path,
+    overlay: Path,
+    version: str,
+    requirements: Sequence[str] = (),
+) -> None:
     """Install the wheel's Python code with our patches and modules. `tree` is only read."""
     wheel_metadata = next(tree.glob(f"mxnet*-{version}.dist-info/METADATA"), None)
     if wheel_metadata is None:
@@ -73,7 +87,9 @@ def install(tree: Path, site_packages: Path, patches: Path, overlay: Path, versi
                 shutil.rmtree(stage / folder)
         apply_patches(stage, patches, version)
         shutil.copytree(overlay, stage, ignore=NOT_SHIPPED, dirs_exist_ok=True)
-        _write_dist_info(stage / f"mxnet-{version}.dist-info", wheel_metadata)
+        _write_dist_info(
+            stage / f"mxnet-{version}.dist-info", _metadata(wheel_metadata, requirements)
+        )
         for entry in stage.iterdir():
             shutil.copytree(entry, site_packages / entry.name, dirs_exist_ok=True)
 
@@ -82,7 +98,7 @@ def _with_unix_newlines(path: Path) -> bytes:
     return path.read_bytes().replace(b"\r\n", b"\n")
 
 
-def _metadata(wheel_metadata: Path) -> str:
+def _metadata(wheel_metadata: Path, requirements: Sequence[str]) -> str:
     """Keep the wheel's headers, but for what describes its binary and its old requirements."""
     headers = _with_unix_newlines(wheel_metadata).decode().partition("\n\n")[0].splitlines()
     stale = re.compile(r"Name|Summary|Requires-|Description|Classifier: .* Python :: \d")
@@ -92,16 +108,16 @@ def _metadata(wheel_metadata: Path) -> str:
             *(header for header in headers if not stale.match(header)),
             "Name: mxnet",  # also for the CUDA wheels, so that pip never installs a second copy
             "Summary: Apache MXNet, a deep learning framework",
-            "Requires-Python: >=3.10",
-            *(f"Requires-Dist: {requirement}" for requirement in REQUIREMENTS),
+            *requirements,
         )
     )
 
 
-def _write_dist_info(dist_info: Path, wheel_metadata: Path) -> None:
+def _write_dist_info(dist_info: Path, metadata: str) -> None:
     dist_info.mkdir()
     for name, text in {
-        "METADATA": _metadata(wheel_metadata),
+        "METADATA": metadata,
+        "entry_points.txt": ENTRY_POINTS,
         "WHEEL": WHEEL,
         "INSTALLER": "conda\n",
         "top_level.txt": "".join(f"{package}\n" for package in PACKAGES),

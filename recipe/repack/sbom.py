@@ -1,8 +1,9 @@
-"""Write the CycloneDX list of what is linked into the engine statically."""
+"""Write the CycloneDX list of the third-party code that the engine runs."""
 
 import json
 import mmap
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from .errors import RepackError
@@ -10,16 +11,15 @@ from .licenses import MXNET_LICENSE, PARTS, Part
 from .wheels import Wheel
 
 
-def write(tree: Path, prefix: Path, platform: str, device: str, wheel: Wheel) -> None:
-    """Describe the engine of the unpacked wheel `tree` in the prefix's share/mxnet/."""
-    components: list[dict[str, object]] = [
-        {
-            "type": "library",
-            "bom-ref": part.name,
-            "name": part.name,
-            **({"version": version} if version else {}),
-            "licenses": [{"expression": part.license}],
-        }
+def write(
+    tree: Path, prefix: Path, platform: str, device: str, wheel: Wheel, shared: Sequence[str] = ()
+) -> None:
+    """Describe the engine of the unpacked wheel `tree` in the prefix's share/mxnet/.
+
+    `shared` names the parts that relinking has replaced with shared libraries.
+    """
+    components = [
+        _component(part, version, part.name in shared)
         for part, version in linked_parts(tree).items()
     ]
     engine = {
@@ -57,6 +57,24 @@ def write(tree: Path, prefix: Path, platform: str, device: str, wheel: Wheel) ->
     folder = prefix / ("Library" if platform.startswith("win") else "") / "share" / "mxnet"
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "libmxnet.cdx.json").write_bytes(json.dumps(document, indent=2).encode() + b"\n")
+
+
+def _component(part: Part, version: str | None, shared: bool) -> dict[str, object]:
+    properties = {"linkage": "shared" if shared else "static"}
+    component: dict[str, object] = {"type": "library", "bom-ref": part.name, "name": part.name}
+    if shared:
+        # No version: the environment decides it.
+        component["purl"] = f"pkg:conda/{part.name}?channel=conda-forge"
+        properties["unreachable-copy"] = version or "unknown version"
+    elif version:
+        component["version"] = version
+    return component | {
+        "licenses": [{"expression": part.license}],
+        "properties": [
+            {"name": f"mxnet-feedstock:{name}", "value": value}
+            for name, value in properties.items()
+        ],
+    }
 
 
 def linked_parts(tree: Path) -> dict[Part, str | None]:

@@ -61,6 +61,7 @@ def _package(output: Output) -> dict[str, Any]:
     build_section = {
         "string": output.build_string,
         "noarch": build.get("noarch"),
+        "entry_points": build.get("python", {}).get("entry_points"),
         "script": " && ".join(filter(None, [content, *_ship_test_files(output)])),
         "script_env": [name for name in script.get("secrets", []) if name in os.environ],
         "track_features": [f"{output.name}-p-{step}" for step in range(demotion)],

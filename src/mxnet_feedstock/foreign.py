@@ -32,8 +32,10 @@ def verify(
     if not emulator:
         process.say(f"  inspecting {variant.name}")
         # Only the libraries: installing macOS's Python needs Apple's codesign.
-        specs = package.specs(package.recipe["requirements"]["run"])
-        libraries = [spec for spec in specs if spec.startswith("libmxnet")]
+        libraries = [
+            f"libmxnet =={variant.version} {variant.device}_*",
+            f"libmxnet-blas =={variant.version} {variant.blas}_*",
+        ]
         environments.create(prefix, libraries, channel, variant.platform)
         env = tools.environ(
             tools.ensure("inspect"),

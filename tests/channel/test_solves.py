@@ -24,8 +24,8 @@ def require(platform, name):
         pytest.skip(f"{platform} {name} is not built; `./feedstock build --all` builds it")
 
 
-def run(solver, action, prefix, *arguments, platform=None, driver="12.4"):
-    channels = ["--override-channels", "-c", CHANNEL.as_uri(), "-c", "conda-forge"]
+def run(solver, action, prefix, *arguments, platform=None, driver="12.4", source=CHANNEL):
+    channels = ["--override-channels", "-c", source.as_uri(), "-c", "conda-forge"]
     env = CERTIFICATES | os.environ | SYSTEMS | {"CONDA_OVERRIDE_CUDA": driver}
     return subprocess.run(
         [solver, action, "--yes", "--json", "--prefix", prefix, *channels, *arguments],
@@ -59,6 +59,7 @@ def test_each_variant_solves_with_only_its_own_libraries(variant, tmp_path):
         ("linux-64", "mxnet", "cpu_openblas"),
         ("linux-64", "mxnet=*=*openblas*", "cpu_openblas"),
         ("linux-64", "mxnet=*=*mkl*", "cpu_mkl"),
+        ("linux-64", "mxnet-cpu", "cpu_openblas"),
         ("linux-64", "mxnet-cuda", "cuda117_openblas_nccl"),
         ("linux-64", "mxnet-cuda=*=*mkl*", "cuda117_mkl_nccl"),
         ("linux-64", "mxnet=*=cuda112*", "cuda112_openblas_nccl"),
@@ -79,6 +80,69 @@ def test_cuda_needs_a_driver(solver, tmp_path):
     result = run(solver, "create", tmp_path / "env", "--dry-run", "mxnet-cuda", driver="")
     assert result.returncode != 0
     assert "__cuda" in result.stdout + result.stderr
+
+
+def test_the_base_package_is_small_and_the_full_one_can_draw(tmp_path):
+    require("linux-64", "cpu_openblas")
+    base = solve("micromamba", tmp_path, "mxnet-base", platform="linux-64")
+    assert base["mxnet-base"].startswith("cpu_openblas")
+    assert len(base) <= 70 and "graphviz" not in base
+    assert "python-graphviz" in solve("micromamba", tmp_path, "py-mxnet", platform="linux-64")
+
+
+@pytest.fixture(scope="module")
+def listing(tmp_path_factory):
+    """A channel that lists the recipe's linux-64 packages, so that none has to be built."""
+    folder = tmp_path_factory.mktemp("listing")
+    records = {"linux-64": {}, "noarch": {}}
+    for cuda in {variant.cuda for variant in VARIANTS}:
+        variants = matrix.select(VARIANTS, ["linux-64"], cuda=[cuda])
+        for output in matrix.render(paths.ROOT, "linux-64", variants):
+            subdir, file = output.file.split("/")
+            demotion = output.recipe["build"].get("variant", {}).get("down_prioritize_variant", 0)
+            records[subdir][file] = {
+                "name": output.name,
+                "version": output.version,
+                "build": output.build_string,
+                "build_number": 0,
+                "depends": list(output.specs(output.recipe.get("requirements", {}).get("run", []))),
+                "track_features": " ".join(f"{output.name}-p-{step}" for step in range(demotion)),
+            }
+    for subdir, packages in records.items():
+        (folder / subdir).mkdir()
+        repodata = {"info": {"subdir": subdir}, "packages": {}, "packages.conda": packages}
+        (folder / subdir / "repodata.json").write_text(json.dumps(repodata))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("solver", "driver", "specs", "device", "toolkit"),
+    [
+        ("conda", "11.4", "mxnet-cuda", "cuda112", "11.2"),
+        ("conda", "11.7", "mxnet=*=cuda117*", "cuda117", "11.7"),
+        ("micromamba", "11.2", "mxnet-cuda", "cuda112", "11.2"),
+        ("micromamba", "11.6", "mxnet-base=*=cuda112*", "cuda112", "11.2"),
+        ("micromamba", "11.7", "mxnet-cuda", "cuda117", "11.7"),
+        ("micromamba", "11.7", "libmxnet=*=cuda117*", "cuda117", "11.7"),
+        ("micromamba", "11.8", "mxnet-cuda", "cuda117", "11.8"),
+        ("micromamba", "12.4", "mxnet=*=cuda112*", "cuda112", "11.8"),
+        # These install too, and may run without fusion.
+        ("micromamba", "11.4", "mxnet-cuda=*=cuda117*", "cuda117", "11.8"),
+        ("micromamba", "11.7", "mxnet-cuda cudatoolkit=11.8", "cuda117", "11.8"),
+        ("micromamba", "12.4", "mxnet-cuda cudatoolkit=11.7", "cuda117", "11.7"),
+    ],
+)
+def test_the_toolkit_suits_the_driver(listing, tmp_path, solver, driver, specs, device, toolkit):
+    result = run(
+        *(solver, "create", tmp_path / "env", "--dry-run", *specs.split()),
+        platform="linux-64",
+        driver=driver,
+        source=listing,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    chosen = {each["name"]: each for each in json.loads(result.stdout)["actions"]["LINK"]}
+    assert chosen["libmxnet"]["build_string"].startswith(device)
+    assert chosen["cudatoolkit"]["version"].startswith(toolkit)
 
 
 def info(prefix):

@@ -6,7 +6,7 @@ import re
 import pytest
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
-from repack import licenses, sbom, wheels
+from repack import library, licenses, sbom, wheels
 
 from mxnet_feedstock import paths
 
@@ -14,8 +14,8 @@ RECIPE = paths.ROOT / "recipe"
 PINS = wheels.load(RECIPE / "wheels.toml")
 
 
-def describe(tree, prefix, platform="linux-64"):
-    sbom.write(tree, prefix, platform, "cpu", PINS[platform, "cpu"])
+def describe(tree, prefix, platform="linux-64", shared=()):
+    sbom.write(tree, prefix, platform, "cpu", PINS[platform, "cpu"], shared)
     [path] = prefix.rglob("share/mxnet/libmxnet.cdx.json")
     assert path.is_relative_to(prefix / "Library") == (platform == "win-64")
     assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(path.read_text()) is None
@@ -29,17 +29,19 @@ def versions(document):
 @pytest.mark.parametrize(
     ("platform", "present", "absent"),
     [
-        ("linux-64", {"opencv": "3.4.2", "libpng": "1.6.35", "zlib": "1.2.6"}, "jasper"),
+        ("linux-64", {"opencv": "3.4.2", "libpng": None, "libtiff": None}, "jasper"),
+        ("linux-aarch64", {"libpng": None, "libtiff": "4.0.9"}, "zeromq"),
         ("win-64", {"opencv": None, "libjpeg": "9", "zlib": "1.2.8"}, "zeromq"),
     ],
 )
 def test_real_engines_are_described_reproducibly(tmp_path, platform, present, absent):
     wheels.unpack(wheels.fetch(PINS[platform, "cpu"]), tmp_path / "wheel")
-    document = describe(tmp_path / "wheel", tmp_path / "one", platform)
+    shared = library.shared_codecs(tmp_path / "wheel", platform)
+    document = describe(tmp_path / "wheel", tmp_path / "one", platform, shared)
     assert present.items() <= versions(document).items()
     assert absent not in versions(document)
     (tmp_path / "wheel").rename(tmp_path / "moved")
-    assert describe(tmp_path / "moved", tmp_path / "two", platform) == document
+    assert describe(tmp_path / "moved", tmp_path / "two", platform, shared) == document
 
 
 def test_versions_come_from_the_binary_or_are_left_out(tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from repack.errors import RepackError
-from repack.python_package import apply_patches, install, series
+from repack.python_package import apply_patches, install, requirement_headers, series
 
 PATCHES = Path(__file__).parents[2] / "patches"
 METADATA = (
@@ -85,8 +85,9 @@ def test_unknown_series_and_wrong_wheel_are_refused(tree, patches, tmp_path):
 
 def test_install(tree, patches, tmp_path):
     overlay = write(tmp_path / "ours", {"mxnet/info.py": "", "mxnet/__pycache__/info.pyc": ""})
+    headers = requirement_headers(PATCHES.parent / "recipe/recipe.yaml", "3.10")
     for site in ("site", "again"):
-        install(tree, tmp_path / site, patches, overlay, "1.9.1")
+        install(tree, tmp_path / site, patches, overlay, "1.9.1", headers)
     installed = contents(tmp_path / "site")
     assert installed == contents(tmp_path / "again")
     code = {name for name in installed if ".dist-info" not in name}
@@ -95,6 +96,8 @@ def test_install(tree, patches, tmp_path):
     package = Distribution.at(tmp_path / "site" / "mxnet-1.9.1.dist-info")
     assert (package.name, package.version) == ("mxnet", "1.9.1")
     assert "numpy>=1.26" in package.requires and "<" not in "".join(package.requires)
+    assert package.metadata["Requires-Python"] == ">=3.10"
+    assert package.entry_points.groups == {"pyinstaller40"}
     assert package.read_text("INSTALLER") == "conda\n"
     record = {str(file): file for file in package.files}
     assert record.keys() == installed.keys()

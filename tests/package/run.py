@@ -1,7 +1,7 @@
 """Test the installed `mxnet`: `python run.py [--consumer] [PYTEST OPTIONS]`.
 
-By default, runs `pip check` and the tests beside this file. `--consumer` builds and runs a C
-program instead.
+By default, runs `pip check` and the tests beside this file. `--consumer` builds and runs C
+programs instead.
 """
 
 import argparse
@@ -52,6 +52,9 @@ def main():
                 ["cmake", "--build", scratch],
                 ["ctest", "--test-dir", scratch, "--output-on-failure", "--no-tests=error"],
             ]
+            if sys.platform == "linux":
+                program = Path(scratch, "codecs", "decode_images")
+                commands.append([sys.executable, HERE / "codec_bindings.py", "--program", program])
         else:
             commands = [
                 [sys.executable, "-m", "pip", "check"],

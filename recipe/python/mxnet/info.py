@@ -45,7 +45,18 @@ def _gpu_facts() -> dict[str, str]:
         )
     except gpu.DriverError as error:
         found = f"none ({error})"
-    return {"GPU architectures": gpu.architectures(described), "GPUs": found or "none"}
+    facts = {"GPU architectures": gpu.architectures(described), "GPUs": found or "none"}
+    if obstacle := gpu.fusion_obstacle():
+        facts["Operator fusion"] = f"cannot run: {obstacle}"
+    return facts
+
+
+def _codec_facts() -> dict[str, str]:
+    shared = engine.codecs()
+    return {
+        f"{codec.upper()} library": shared.get(codec, "frozen in the engine")
+        for codec in ("jpeg", "png", "tiff", "zlib")
+    }
 
 
 def facts() -> dict[str, str]:
@@ -56,6 +67,7 @@ def facts() -> dict[str, str]:
         "Engine": engine.path(),
         **_blas_facts(),
         "Batched operators": engine.linalg_path() or "stock",
+        **_codec_facts(),
         "NCCL": _nccl(),
         **_gpu_facts(),
         "Python": platform.python_version(),
@@ -73,8 +85,8 @@ def main() -> int:
     parser.add_argument(
         "--check",
         action="store_true",
-        help="also compare the batched operators with NumPy on the CPU and each GPU, and run an "
-        "NCCL reduction; exit with 1 if one fails",
+        help="also compare the batched operators, a hybridized block, a convolution and an RNN "
+        "with NumPy on the CPU and each GPU, and run an NCCL reduction; exit with 1 if one fails",
     )
     parser.add_argument(
         "--operators",

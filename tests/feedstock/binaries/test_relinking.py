@@ -2,6 +2,7 @@
 
 import filecmp
 import json
+import re
 import shutil
 import struct
 import subprocess
@@ -11,6 +12,9 @@ import pefile
 import pytest
 from repack import cuda, elf, library, pe, wheels
 from repack.errors import RepackError
+from repack.image_codecs import CODECS
+
+from mxnet_feedstock import tools
 
 TABLE = Path(wheels.__file__).parents[1] / "wheels.toml"
 PLATFORMS = ["linux-64", "osx-64", "win-64"]
@@ -30,6 +34,16 @@ def scratch(tmp_path):
     """pytest would keep gigabytes of these."""
     yield tmp_path
     shutil.rmtree(tmp_path)
+
+
+def host(prefix):
+    """A prefix with copies of the codecs' files, as the recipe's host environment has."""
+    installed = tools.conda_environment("codecs", [codec.name for codec in CODECS])
+    shutil.copytree(installed / "include", prefix / "include")
+    (prefix / "lib").mkdir()
+    for codec in CODECS:
+        shutil.copyfile(installed / "lib" / codec.library, prefix / "lib" / codec.library)
+    return prefix
 
 
 @pytest.mark.parametrize(
@@ -72,13 +86,37 @@ def test_a_wheel_in_the_wrong_row_is_refused(trees):
 
 def test_the_linux_engine_is_relinked_reproducibly(trees, scratch):
     for folder in "one", "another":
-        library.install(trees["linux-64"], scratch / folder, "linux-64", "cpu")
+        library.install(trees["linux-64"], host(scratch / folder), "linux-64", "cpu")
     engine = scratch / "one/lib/libmxnet.so"
     assert filecmp.cmp(engine, scratch / "another/lib/libmxnet.so", shallow=False)
     relinked = elf.Engine(engine)
     assert {"mxblas_cblas_sgemm", "mxblas_dgesdd_", "mxnet_linalg_install"} <= set(relinked.imports)
     assert not [name for name in relinked.imports if name.startswith("cblas_")]
     assert not [name for name in relinked.needed if "openblas" in name or "gfortran" in name]
+    assert {"jpeg_read_header", "png_read_info", "TIFFOpen", "inflate"} <= set(relinked.imports)
+    assert {"libjpeg.so.8", "libpng16.so.16", "libz.so.1"} <= set(relinked.needed)
+    assert all(".so" in name for name in relinked.needed)
+    assert {"LIBJPEG_8.0", "PNG16_0", "LIBTIFF_4.0", "GLIBC_2.14"} <= set(relinked.versions)
+    assert not relinked.codecs()
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("include/jconfig.h", rb"(JPEG_LIB_VERSION +)80", rb"\g<1>62", "80 of libjpeg.*has ABI 62"),
+        ("include/png.h", rb'"1\.6\.', b'"1.8.', r"1\.6 of libpng.*has ABI 1\.8"),
+        ("include/tiffvers.h", rb"Version 4\.", b"Version 5.", "4 of libtiff.*has ABI 5"),
+        ("include/zlib.h", rb'ZLIB_VERSION +"1', b'ZLIB_VERSION "2', "1 of zlib.*has ABI 2"),
+        ("include/zlib.h", b"ZLIB_VERSION", b"OTHER", "zlib.h does not say"),
+        ("lib/libpng.so", b"png_read_image", b"png_read_other", "lacks.*png_read_image"),
+        ("lib/libjpeg.so", b"jpeg_mem_src", b"MXGetVersion", "still define.*MXGetVersion"),
+    ],
+)
+def test_a_codec_that_does_not_fit_is_refused(trees, scratch, file, old, new, message):
+    path = host(scratch) / file
+    path.write_bytes(re.sub(old, new, path.read_bytes()))
+    with pytest.raises(RepackError, match=message):
+        library.install(trees["linux-64"], scratch, "linux-64", "cpu")
 
 
 def test_the_windows_layout_and_its_cmake_version(trees, scratch):

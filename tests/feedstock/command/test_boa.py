@@ -38,5 +38,8 @@ def test_derived_recipes_render_to_the_same_packages_and_tests(tmp_path):
             assert meta["build"]["track_features"] == ["libmxnet-blas-p-0"]
         if output.name == "mxnet":
             assert "etc/conda/test-files/mxnet/0/tests" in meta["build"]["script"]
-    scripts = [test["script"] for test in outputs[-1].recipe["tests"]]
+        if output.name == "py-mxnet-base":
+            assert meta["build"]["entry_points"] == ["im2rec = mxnet._io.im2rec:main"]
+    (tested,) = (output for output in outputs if output.name == "mxnet")
+    scripts = [test["script"] for test in tested.recipe["tests"]]
     assert [meta["test"]["commands"] for meta in found.values()] == [[each] for each in scripts]

@@ -7,3 +7,7 @@ enable_testing()
 add_executable(batched_gemm batched_gemm.c)
 target_link_libraries(batched_gemm PRIVATE mxnet::mxnet ${CMAKE_DL_LIBS})
 add_test(NAME batched_gemm COMMAND batched_gemm)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_subdirectory(codecs)
+endif()

@@ -44,7 +44,8 @@ def test_command_reports_the_variant_and_checks_it(variant):
         assert int(facts["BLAS threads"]) >= 1
     assert facts["Batched operators"] == linalg_path()
     assert (facts["NCCL"] == "yes, NCCL_LAUNCH_MODE=GROUP") == bool(nccl)
-    assert facts["batched operators on cpu(0)"] == "ok"
+    for check in ("batched operators", "hybridized block", "convolution", "RNN"):
+        assert facts[f"{check} on cpu(0)"] == "ok"
     if device != "cpu":
         described = json.loads(Path(sys.base_prefix, "share/mxnet/engine.json").read_bytes())
         assert f"sm_{described['cuda_architectures'][-1]}" in facts["GPU architectures"]
@@ -58,6 +59,15 @@ def test_check_fails_on_a_wrong_result(monkeypatch, capsys, wrong):
     monkeypatch.setattr(mx.nd.linalg, "potrf", lambda a: potrf(a) * wrong)
     assert not selfcheck.run()
     assert "cpu(0): FAILED: potrf (float32, n = 1)" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("operator", "title"), [("Convolution", "convolution"), ("RNN", "RNN")])
+def test_check_fails_on_a_wrong_layer(monkeypatch, capsys, operator, title):
+    right = getattr(selfcheck, operator)
+    monkeypatch.setattr(selfcheck, "batched_operators", lambda context: None)
+    monkeypatch.setattr(selfcheck, operator, lambda *a, **k: right(*a, **k) * 1.1)
+    assert not selfcheck.run()
+    assert f"{title} on cpu(0): FAILED" in capsys.readouterr().out
 
 
 def test_features_name_the_loaded_blas_and_nccl(variant):

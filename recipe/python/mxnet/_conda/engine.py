@@ -12,6 +12,8 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
+from . import prefix
+
 _NO_DRIVER = """\
 This is a CUDA build of MXNet, and the NVIDIA driver (libcuda.so.1) was not found. The build needs \
 it even for CPU contexts, and no conda package can supply it. Either install the driver, so that \
@@ -19,6 +21,9 @@ nvidia-smi works (in a container, pass the GPUs in: docker run --gpus all), or s
 build:
     conda install "mxnet=*=cpu_*"
 (remove mxnet-cuda first if it is installed)."""
+
+# A function that each codec has.
+_CODECS = {"jpeg": "jpeg_std_error", "png": "png_read_info", "tiff": "TIFFOpen", "zlib": "inflate"}
 
 _library: ctypes.CDLL
 
@@ -31,6 +36,7 @@ class Description(TypedDict):
     device: str
     cuda_architectures: list[int]
     cuda_ptx: list[int]
+    cudnn: int | None
 
 
 class Operator(NamedTuple):
@@ -52,6 +58,22 @@ def load(open_library: Callable[[], ctypes.CDLL]) -> ctypes.CDLL:
     if nccl_available():
         # One MXNet thread drives all GPUs; NCCL's other launch mode can deadlock with it.
         os.environ.setdefault("NCCL_LAUNCH_MODE", "PARALLEL")
+    if _cudnn_is_compatible():
+        os.environ.setdefault("MXNET_CUDNN_LIB_CHECKING", "0")
+    return _library
+
+
+def _cudnn_is_compatible() -> bool:
+    """cuDNN 8 serves programs that were built for the same or an earlier minor version."""
+    described = description() if hasattr(_library, "cudnnGetVersion") else None
+    if described is None or (expected := described["cudnn"]) is None:
+        return False
+    loaded: int = _library.cudnnGetVersion()
+    return loaded // 1000 == expected // 1000 and loaded // 100 >= expected // 100
+
+
+def library() -> ctypes.CDLL:
+    """On Unix, its handle also reaches the libraries that the engine needs."""
     return _library
 
 
@@ -99,6 +121,21 @@ def operators() -> dict[str, Operator]:
     return {name: Operator(how, int(ours), int(stock)) for name, how, ours, stock in sorted(rows)}
 
 
+@functools.cache
+def codecs() -> dict[str, str]:
+    """The file of each codec that the engine takes from a shared library. The others are frozen."""
+    if sys.platform != "linux":
+        return {}
+    files = {codec: _file_of(name) for codec, name in _CODECS.items() if hasattr(_library, name)}
+    return {codec: file for codec, file in files.items() if file != _file_of("MXGetVersion")}
+
+
+def _file_of(function_name: str) -> str:
+    found = (ctypes.c_char_p * 4)()  # A Dl_info, which starts with the file's name.
+    ctypes.CDLL(None).dladdr(_library[function_name], found)
+    return os.path.realpath(os.fsdecode(found[0] or b""))
+
+
 def nccl_available() -> bool | None:
     """Whether a real NCCL is behind libmxnet-nccl, which only the CUDA builds link."""
     return bool(_library.mxnccl_available()) if hasattr(_library, "mxnccl_available") else None
@@ -106,7 +143,7 @@ def nccl_available() -> bool | None:
 
 @functools.cache
 def description() -> Description | None:
-    root = os.path.dirname(os.path.dirname(os.path.realpath(path())))
+    root = prefix.bundle() or os.path.dirname(os.path.dirname(os.path.realpath(path())))
     file = os.path.join(root, "share", "mxnet", "engine.json")
     if _bridge() is None or not os.path.isfile(file):
         return None

@@ -1,4 +1,4 @@
-"""Tells a GPU that the engine has no code for from one that it has.
+"""Tells a GPU that the engine has no code for from one that it has, and readies the latter.
 
 Asking the driver initialises CUDA, after which a forked child cannot use it. So the driver is asked
 only when a GPU is about to be used: not at import, and not when a Context is made.
@@ -6,10 +6,13 @@ only when a GPU is about to be used: not at import, and not when a Context is ma
 
 import ctypes
 import functools
+import logging
+import os
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from . import engine
+from . import engine, nvrtc
 
 # Values of the driver's CUdevice_attribute.
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
@@ -93,13 +96,52 @@ def _refusals() -> dict[str, str]:
     }
 
 
+def fusion_obstacle() -> str | None:
+    """Why fused operators, which are compiled to PTX at run time, cannot run here."""
+    described = engine.description()
+    if described is None or not described["cuda_architectures"]:
+        return None
+    try:
+        gpus = [gpu for gpu in visible() if has_code(gpu, described)]
+    except DriverError:
+        return None
+    return nvrtc.obstacle({str(gpu): 10 * gpu.major + gpu.minor for gpu in gpus}) if gpus else None
+
+
+@functools.cache
+def _settle_fusion() -> None:
+    if "MXNET_USE_FUSION" not in os.environ and (obstacle := fusion_obstacle()):
+        os.environ["MXNET_USE_FUSION"] = "0"
+        # Not a warning, which some programs turn into an error.
+        logging.getLogger("mxnet").warning(
+            "MXNet will not fuse operators on the GPU, so hybridized models may run more slowly: "
+            "%s. Set MXNET_USE_FUSION=0 to hide this notice.",
+            obstacle,
+        )
+
+
 def require_code(context: object) -> None:
-    """Refuse a context, or its name, before the engine starts work that can only fail."""
+    """Refuse a context, or its name, on which work can only fail; else prepare for that work."""
     name = str(context)
-    if name.startswith("gpu") and (refusal := _refusals().get(name)):
+    if not name.startswith("gpu"):
+        return
+    if refusal := _refusals().get(name):
         from ..base import MXNetError  # base imports this module
 
         raise MXNetError(refusal)
+    _settle_fusion()
+
+
+@functools.cache
+def _has_gpu_code() -> bool:
+    described = engine.description()
+    return described is not None and bool(described["cuda_architectures"])
+
+
+def require_code_for(arrays: Sequence[Any]) -> None:
+    """The same for a graph's inputs, which a file or another library may have put on a GPU."""
+    if arrays and _has_gpu_code():
+        require_code(arrays[0].context)
 
 
 def explained(message: str) -> str:

@@ -4,6 +4,23 @@ import os
 import sys
 
 _WINDOWS = os.name == "nt"
+_ENGINE = {"win32": "libmxnet.dll", "darwin": "libmxnet.dylib"}.get(sys.platform, "libmxnet.so")
+
+
+def bundle() -> str | None:
+    """The folder of a program that PyInstaller has frozen."""
+    return getattr(sys, "_MEIPASS", None)
+
+
+def bundled_engine() -> str:
+    """A frozen program takes no engine from the machine that it happens to run on."""
+    path = os.path.join(bundle() or "", _ENGINE)
+    if not os.path.isfile(path):
+        raise RuntimeError(
+            f"This frozen program lacks MXNet's engine, {path}. Freeze it again, with PyInstaller "
+            "run by the Python of the conda environment that has MXNet."
+        )
+    return path
 
 
 def _roots() -> list[str]:

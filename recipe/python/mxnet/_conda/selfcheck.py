@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from ..autograd import record
 from ..base import MXNetError
 from ..context import cpu, gpu, num_gpus
+from ..gluon import nn
 from ..kvstore import create
-from ..ndarray import array, batch_dot, linalg, zeros
+from ..ndarray import RNN, Convolution, array, batch_dot, linalg, zeros
 from ..runtime import Features
 
 _BATCH = 19
 _SIZES = (1, 4, 33)
 _TOLERANCES = {"float32": 1e-3, "float64": 1e-9}
+# On Ampere and Ada, cuDNN multiplies with TF32's ten bits.
+_CUDNN_TOLERANCE = 1e-2
 
 
 class WrongResult(Exception):
@@ -60,6 +64,48 @@ def batched_operators(context: Any) -> None:
                 _compare(f"{name} ({dtype}, n = {size})", found, expected, tolerance)
 
 
+def hybridized_block(context: Any) -> None:
+    """On a GPU, this chain of elementwise operators is fused and compiled, forwards and back."""
+    values = np.random.default_rng(0).standard_normal((8, 16))
+    block = nn.HybridLambda(lambda ops, x: ops.tanh(x * x + x) * 2 + ops.exp(x))
+    # A small graph would be inlined while it is recorded, and so not be fused.
+    block.hybridize(static_alloc=True, inline_limit=0)
+    x = array(values, ctx=context, dtype="float32")
+    x.attach_grad()
+    with record():
+        y = block(x)
+    y.backward()
+    inner = np.tanh(values * values + values)
+    slope = 2 * (1 - inner**2) * (2 * values + 1) + np.exp(values)
+    _compare("the output", y, 2 * inner + np.exp(values), _TOLERANCES["float32"])
+    _compare("the gradient", x.grad, slope, _TOLERANCES["float32"])
+
+
+def convolution(context: Any) -> None:
+    random = np.random.default_rng(0)
+    images, filters = random.standard_normal((2, 3, 8, 8)), random.standard_normal((4, 3, 3, 3))
+    inputs = (array(each, ctx=context, dtype="float32") for each in (images, filters))
+    found = Convolution(*inputs, kernel=(3, 3), num_filter=4, no_bias=True)
+    windows = np.lib.stride_tricks.sliding_window_view(images, (3, 3), axis=(2, 3))
+    _compare(
+        "the output", found, np.einsum("ncyxij,fcij->nfyx", windows, filters), _CUDNN_TOLERANCE
+    )
+
+
+def recurrence(context: Any) -> None:
+    random, size = np.random.default_rng(0), 8
+    steps, states = random.standard_normal((5, 2, size)), [random.standard_normal((2, size))]
+    weights, biases = random.standard_normal((2, size, size)) / size, random.random((2, size))
+    packed = np.concatenate([weights.ravel(), biases.ravel()])
+    inputs = (
+        array(each, ctx=context, dtype="float32") for each in (steps, packed, states[0][None])
+    )
+    found = RNN(*inputs, state_size=size, num_layers=1, mode="rnn_tanh")
+    for step in steps:
+        states.append(np.tanh(step @ weights[0].T + states[-1] @ weights[1].T + biases.sum(axis=0)))
+    _compare("the output", found, np.stack(states[1:]), _CUDNN_TOLERANCE)
+
+
 def reduction(store_name: str, contexts: list[Any]) -> None:
     """Sum one array from each context, and read the sum back on each."""
     parts = np.random.default_rng(0).standard_normal((len(contexts), 64, 64))
@@ -99,9 +145,17 @@ def run() -> bool:
         results.append(_passes("finding GPUs", find_gpus))
     working = []
     for context in [cpu(), *gpus]:
-        check = functools.partial(batched_operators, context)
-        results.append(_passes(f"batched operators on {context}", check))
-        if results[-1] and context in gpus:
+        passed = [
+            _passes(f"{title} on {context}", functools.partial(check, context))
+            for title, check in {
+                "batched operators": batched_operators,
+                "hybridized block": hybridized_block,
+                "convolution": convolution,
+                "RNN": recurrence,
+            }.items()
+        ]
+        results += passed
+        if all(passed) and context in gpus:
             working.append(context)
     if not features.is_enabled("NCCL"):
         print("NCCL reduction: skipped, this build has no NCCL")

@@ -1,0 +1,3 @@
+#include <stdlib.h>
+
+void jpeg_CreateDecompress(void) { abort(); }
