@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytest.importorskip("PyInstaller")
+
 PROGRAM = """
 import json, re
 import mxnet as mx
