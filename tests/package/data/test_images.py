@@ -31,20 +31,8 @@ def tiff(pixels, compression=1):
     return b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4) + pixels.tobytes()
 
 
-def grey_jpeg(width, height):
-    """Every block is two zero bits: no change in level, and no detail."""
-    segments = [
-        (0xDB, b"\0" + b"\1" * 64),
-        (0xC0, struct.pack(">BHH", 8, height, width) + b"\1\1\x11\0"),
-        *((0xC4, table + b"\1" + bytes(16)) for table in (b"\0", b"\x10")),
-        (0xDA, b"\1\1\0\0\x3f\0"),
-    ]
-    header = b"".join(struct.pack(">BBH", 255, kind, len(s) + 2) + s for kind, s in segments)
-    return b"\xff\xd8" + header + bytes(16) + b"\xff\xd9"
-
-
 @pytest.mark.filterwarnings("error")
-def test_whole_images_decode_quietly(png, pixels, folder):
+def test_whole_images_decode_quietly(png, grey_jpeg, pixels, folder):
     for data in (png(pixels), tiff(pixels)):
         for buffer in (data, mx.nd.array(np.frombuffer(data, "uint8"), dtype="uint8")):
             np.testing.assert_array_equal(mx.image.imdecode(buffer).asnumpy(), pixels)
@@ -60,11 +48,13 @@ def test_other_formats_say_what_to_install():
 
 @pytest.mark.parametrize("compression", [50000, 50002, 12345])
 def test_a_tiff_that_libtiff_cannot_read_is_refused(pixels, compression):
+    if getattr(mx.base._LIB, "TIFFIsCODECConfigured", lambda _: False)(compression):
+        pytest.skip("this libtiff has that codec")
     with pytest.raises(mx.MXNetError, match=rf"TIFF with compression {compression}.*Pillow"):
         mx.image.imdecode(tiff(pixels, compression))
 
 
-def test_a_truncated_image_warns(png, pixels):
+def test_a_truncated_image_warns(png, grey_jpeg, pixels):
     with pytest.warns(UserWarning, match="is truncated"):
         assert (mx.image.imdecode(grey_jpeg(64, 64)[:-10]).asnumpy() == 128).all()
     for data in (png(pixels)[:-40], tiff(pixels)[:-40], b"\xff\xd8\xff\xe0"):
@@ -72,7 +62,7 @@ def test_a_truncated_image_warns(png, pixels):
             mx.image.imdecode(data)
 
 
-def test_the_pixel_limit(png, pixels, monkeypatch):
+def test_the_pixel_limit(png, grey_jpeg, pixels, monkeypatch):
     bmp = b"BM" + struct.pack("<8xIIiiHHI", 54, 40, 40000, -40000, 1, 24, 0)
     for data in (png(pixels, claimed=(40000, 40000)), grey_jpeg(40000, 40000), bmp):
         with pytest.raises(mx.MXNetError, match=r"40000x40000.*MXNET_MAX_IMAGE_PIXELS"):

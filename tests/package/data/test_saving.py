@@ -5,6 +5,7 @@ import os
 import signal
 import stat
 import sys
+from types import SimpleNamespace
 
 import mxnet as mx
 import numpy as np
@@ -157,3 +158,14 @@ def test_devices_are_written_to():
         save(os.devnull)
         with pytest.raises(OSError, match="No space"):
             save("/dev/full")
+
+
+def test_dropping_the_oldest_checkpoint_spares_those_with_longer_numbers(tmp_path):
+    from mxnet.gluon.contrib.estimator import CheckpointHandler
+
+    net = trained_block()
+    estimator = SimpleNamespace(net=net, trainer=mx.gluon.Trainer(net.collect_params(), "sgd"))
+    handler = CheckpointHandler(str(tmp_path), max_checkpoints=1)
+    for name in ("batch1", "batch10"):
+        handler._save_params_and_trainer(estimator, name)
+    assert sorted(contents(tmp_path)) == ["batch10.params", "batch10.states"]

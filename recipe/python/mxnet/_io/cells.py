@@ -90,12 +90,14 @@ def number(cell: str, dtype: str, decimal_mark: str = ".") -> int | float:
     return int(exact)
 
 
-def narrowed(values: np.ndarray, dtype: str) -> np.ndarray | None:
-    """Parsed numbers as `dtype`, or None if `number` must decide about any of them."""
+def narrowed(values: np.ndarray, dtype: str, text: bytes = b"") -> np.ndarray | None:
+    """Numbers parsed from `text` as `dtype`, or None if `number` must decide about any of them."""
     with np.errstate(all="ignore"):
         result = values.astype(dtype, copy=False)
     if dtype in _FLOAT_LIMITS:
-        return None if np.isinf(result).any() else result
+        # An infinity that is not spelled so is an overflow.
+        infinite = np.count_nonzero(np.isinf(result))
+        return None if infinite and infinite != text.lower().count(b"inf") else result
     if values.dtype.kind == "f" and values.size and not np.abs(values).max() < 2**53:
         return None
     return result if np.array_equal(result, values) else None

@@ -99,9 +99,9 @@ class CsvTable:
             values = self._with_numpy(text, dialect.delimiter)
         if values is None:
             return None
-        return cells.narrowed(
-            np.delete(values, self._dropped, axis=1) if self._dropped else values, self._dtype
-        )
+        if self._dropped:
+            return cells.narrowed(np.delete(values, self._dropped, axis=1), self._dtype)
+        return cells.narrowed(values, self._dtype, text)
 
     def _with_numpy(self, text: bytes, delimiter: str) -> np.ndarray | None:
         try:

@@ -4,6 +4,8 @@ import os
 import re
 import warnings
 
+from mxnet.base import _LIB
+
 from . import image_headers
 from .errors import DataError
 from .image_headers import Header
@@ -12,6 +14,7 @@ LIMIT_VARIABLE = "MXNET_MAX_IMAGE_PIXELS"
 # The default, and the most that the engine's OpenCV decodes.
 _DEFAULT_LIMIT = 1 << 30
 # With a compression that libtiff has never heard of, OpenCV returns garbage and no error.
+# Every engine's libtiff has heard of these.
 _TIFF_COMPRESSIONS = {*range(1, 9), 32766, 32771, 32773, 32809, 32909, 32946, 34676, 34677, 34925}
 _OTHER_FORMATS = {
     rb"RIFF....WEBP": "WebP",
@@ -63,7 +66,13 @@ def suits_engine(header: Header) -> bool:
         return False
     if header.truncated:
         return header.format == "JPEG"
-    return header.compression in _TIFF_COMPRESSIONS
+    return header.compression in _TIFF_COMPRESSIONS or _libtiff_has(header.compression)
+
+
+def _libtiff_has(compression: int) -> bool:
+    """Where the engine hides its libtiff, that is an old one."""
+    ask = getattr(_LIB, "TIFFIsCODECConfigured", None)
+    return bool(ask and compression < 1 << 16 and ask(compression))
 
 
 def describe(data: bytes) -> str:

@@ -1,15 +1,19 @@
 """Read .lst files: on each line an index, one or more labels, and an image's path."""
 
+import locale
 import os
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from . import cells
 from .cells import CellError
 from .errors import DataError
 from .text import title_notice
+
+_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 
 
 class Entry(NamedTuple):
@@ -36,18 +40,25 @@ def read(
                 raise CellError(f"an earlier line has the index {entry.key} too")
         except CellError as problem:
             raise DataError(f"{path}, line {number}: {problem}") from None
-        # A list made on Windows.
-        if "\\" in entry.path and not os.path.exists(os.path.join(root or "", entry.path)):
-            entry = entry._replace(path=entry.path.replace("\\", "/"))
+        if "\\" in entry.path or not entry.path.isascii():
+            entry = entry._replace(path=_as_spelled_here(entry.path, root or ""))
         entries.append(entry)
     if not entries:
         raise DataError(f"{path} lists no image")
     return entries
 
 
+def _as_spelled_here(path: str, root: str) -> str:
+    """A list may come from another system, or be in Windows' code page."""
+    local = path.encode(errors="surrogateescape").decode(locale.getpreferredencoding(), "replace")
+    slashed = path.replace("\\", "/")
+    spellings = (path, local, *(unicodedata.normalize(form, slashed) for form in _FORMS))
+    return next((name for name in spellings if os.path.exists(os.path.join(root, name))), path)
+
+
 def _rows(path: str) -> Iterator[tuple[int, str]]:
     titles: list[str] | None = []
-    with open(path, encoding=cells.encoding_of(path), errors="surrogateescape") as file:
+    with open(path, encoding=cells.encoding_of(path) or "utf-8", errors="surrogateescape") as file:
         for number, line in enumerate(file, 1):
             if cells.is_blank(line):
                 continue
@@ -66,17 +77,17 @@ def _is_title(line: str) -> bool:
 
 
 def _entry(line: str, dtype: str, label_width: int | None) -> Entry:
-    # What follows the index is the delimiter.
+    # Without a tab, what follows the index is the delimiter.
     found = re.match(r'\s*"?[^\t;, ]*( *[\t;,]| )', line)
-    delimiter = found[1][-1] if found else "\t"
+    delimiter = found[1][-1] if found and "\t" not in line.strip() else "\t"
     row = cells.split(line.strip(), delimiter)
     while row and not row[-1]:
         row.pop()
     if label_width:
+        if delimiter == "\t" and any(" " in cell for cell in row[: 1 + label_width]):
+            row = line.split()  # as the engine takes it
         if len(row) <= label_width:
             raise CellError(f"{cells.shown(line)} has fewer labels than label_width={label_width}")
-        if delimiter == "\t" and " " in row[1]:
-            row = line.split()
         labels, image = row[1 : 1 + label_width], ""
     elif len(row) < 3:
         raise CellError(f"{cells.shown(line)} is not an index, a label and a path")

@@ -129,9 +129,13 @@ def close_writer(file: Any) -> None:
     check_call(status)
     witness, state.witness = state.witness, None
     if witness is not None:
-        with about_file(_path(file)), open(witness, "wb") as written:
-            os.fsync(written)
-            state.failed |= os.fstat(witness).st_size < length.value
+        # Not through `open`, which is gone when Python closes a forgotten writer at exit.
+        try:
+            with about_file(_path(file)):
+                os.fsync(witness)
+                state.failed |= os.fstat(witness).st_size < length.value
+        finally:
+            os.close(witness)
     if state.failed or code in _WRITE_ERRORS:
         raise _incomplete(file, code if code in _WRITE_ERRORS else errno.EIO)
 

@@ -23,7 +23,15 @@ _HOW_TO_REPACK = (
     "or read the file with gluon.data.vision.ImageRecordDataset, which can use Pillow"
 )
 # How the engine's errors say that a record gave no image, or that there was no record.
-_SYMPTOMS = ("cannot be decoded", "ssize", "empty()", "Expected 4 channels", "RecordIO", "pixels")
+_SYMPTOMS = (
+    "cannot be decoded",
+    "ssize",
+    "size.",
+    "empty()",
+    "Expected 4 channels",
+    "RecordIO",
+    "pixels",
+)
 
 
 class RecordIter(MXDataIter):  # type: ignore[misc]
@@ -56,7 +64,9 @@ def create(make: Callable[..., Any], options: dict[str, Any]) -> Any:
             record_files.check_ends(path)
         if not any(map(os.path.getsize, paths)):
             raise DataError(f"{uri} has no records")
-        for name, image in itertools.islice(_images(paths), _RECORDS_CHECKED_FIRST):
+        # The old iterators end the process at any error, so for them all must be checked.
+        count = None if make.__name__.endswith("_v1") else _RECORDS_CHECKED_FIRST
+        for name, image in itertools.islice(_images(paths), count):
             _check(name, image, decode=False)
     # The engine reads both lists as it starts, and stops silently at what it does not expect.
     with tempfile.TemporaryDirectory() as folder:

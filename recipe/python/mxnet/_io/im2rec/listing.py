@@ -21,7 +21,7 @@ def write_lists(options: Namespace) -> None:
     with atomic.together():
         for suffix, share in _shares(lines, options):
             path = f"{os.path.abspath(options.prefix)}{suffix}.lst"
-            with atomic.writing(path, "w", errors="surrogateescape") as file:
+            with atomic.writing(path, "w", encoding="utf-8", errors="surrogateescape") as file:
                 file.writelines(share)
             print(f"{path}: {len(share)} images")
 

@@ -76,7 +76,7 @@ def _record(entry: Entry, options: Namespace) -> bytes:
         data = file.read()
     if not options.pass_through:
         data = recoding.recode(path, data, options)
-    elif not data or not image_checks.inspect(path, data):
+    elif not image_checks.inspect(path, data):
         notice = f"record iterators cannot decode files {image_checks.describe(data)}"
         warnings.warn(f"{notice}; without --pass-through, images are converted", stacklevel=1)
     label = entry.labels if options.pack_label and entry.labels[1:] else entry.labels[0]
