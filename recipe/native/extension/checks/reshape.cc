@@ -15,7 +15,7 @@ void check_splits(const Keywords& keywords) {
   for (size_t i = 0; i + 2 < codes.size(); ++i) {
     if (codes[i] != kSplitCode) continue;
     require(codes[i + 1] != 0 && codes[i + 2] != 0,
-            "shape cannot split an axis into a length of 0");
+            "cannot reshape: a -4 split in shape cannot hold a 0");
     i += 2;
   }
 }
@@ -26,7 +26,7 @@ bool infer_same_size(ShapeInference& shapes) {
   const Shape from = shapes.in(0), to = shapes.out(0);
   if (from.is_known() && to.is_known()) {
     require(from.extent(0, from.ndim) == to.extent(0, to.ndim), "cannot reshape an array of shape ",
-            from, " into shape ", to);
+            from, " into ", to);
   }
   return is_complete;
 }

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..base import MXNetError
 from . import reshapes
-from .arguments import check_tensordot
+from .arguments import ArgumentError, check_tensordot
 
 Shapes = Mapping[str, tuple[int, ...]]
 
@@ -68,7 +68,9 @@ class _Reshapes:
         known = {name: shapes[name] for name in self.inputs if name in shapes}
         try:
             inferred = self._internals._infer_shape_impl(True, **known)[1]
-        except (MXNetError, TypeError):  # TypeError: an input is named like a Python parameter
+        except (MXNetError, TypeError) as error:  # TypeError: an input is named like a parameter
+            if refusal := re.search("Reshape: (cannot reshape.*)", str(error)):
+                raise ArgumentError(refusal[1]) from None
             return  # the engine reports its own failure
         if inferred:
             for source, codes, reverse in self.nodes:
