@@ -3,6 +3,7 @@
 import itertools
 import os
 import struct
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ from .errors import DataError, MXNetError, about_file, reason
 
 # Reading them all beforehand would take as long as a pass on a slow disk.
 _RECORDS_CHECKED_FIRST = 256
+_BYTES_CHECKED_WHOLE = 256 << 20
 _SECONDS_TO_FIND_A_CULPRIT = 10
 _HOW_TO_REPACK = (
     "Pack the images again with im2rec, without --pass-through, which stores them as JPEG or PNG; "
@@ -64,9 +66,7 @@ def create(make: Callable[..., Any], options: dict[str, Any]) -> Any:
             record_files.check_ends(path)
         if not any(map(os.path.getsize, paths)):
             raise DataError(f"{uri} has no records")
-        # The old iterators end the process at any error, so for them all must be checked.
-        count = None if make.__name__.endswith("_v1") else _RECORDS_CHECKED_FIRST
-        for name, image in itertools.islice(_images(paths), count):
+        for name, image in itertools.islice(_images(paths), _how_many_to_check(make, paths)):
             _check(name, image, decode=False)
     # The engine reads both lists as it starts, and stops silently at what it does not expect.
     with tempfile.TemporaryDirectory() as folder:
@@ -78,6 +78,15 @@ def create(make: Callable[..., Any], options: dict[str, Any]) -> Any:
             iterator = make(**options)
     iterator.__class__, iterator.paths = RecordIter, paths
     return iterator
+
+
+def _how_many_to_check(make: Callable[..., Any], paths: list[str]) -> int | None:
+    """None for all: the old iterators end the process at any error, and only Linux has our checks
+    in the engine."""
+    is_small = sum(map(os.path.getsize, paths)) <= _BYTES_CHECKED_WHOLE
+    if make.__name__.endswith("_v1") or (is_small and sys.platform != "linux"):
+        return None
+    return _RECORDS_CHECKED_FIRST
 
 
 def _plain_lists(
