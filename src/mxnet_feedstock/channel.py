@@ -22,8 +22,11 @@ class Built(TypedDict):
 
 def index(folder: Path) -> None:
     (folder / "noarch").mkdir(parents=True, exist_ok=True)
-    # Forced, because a rebuilt package keeps its name.
-    asyncio.run(index_fs(folder, write_zst=False, write_shards=False, force=True))
+    try:
+        # Forced, because a rebuilt package keeps its name.
+        asyncio.run(index_fs(folder, write_zst=False, write_shards=False, force=True))
+    except Exception as error:  # py-rattler's errors have no narrower common class.
+        raise OSError(f"cannot index {folder}: {error}") from None
 
 
 class Channel:

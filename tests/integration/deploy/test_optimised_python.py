@@ -1,9 +1,10 @@
 """MXNet works without docstrings and assertions."""
 
+import subprocess
+import sys
 from pathlib import Path
 
-from blas_support import run_python
-
+MODULES = Path(__file__).parents[2] / "package" / "modules.txt"
 PROGRAM = """
 import importlib, sys
 import mxnet as mx
@@ -17,5 +18,6 @@ print(net(mx.nd.ones((1, 3))).asscalar(), mx.np.ones(2).sum().item())
 
 
 def test_every_module_imports_and_a_network_runs_under_oo():
-    result = run_python("-B", "-OO", "-c", PROGRAM, Path(__file__).parents[1] / "modules.txt")
+    command = [sys.executable, "-B", "-OO", "-c", PROGRAM, MODULES]
+    result = subprocess.run(command, capture_output=True, text=True)
     assert result.stdout.split() == ["3.0", "2.0"], result.stderr
