@@ -83,4 +83,12 @@ mxnet::OpStatePtr invoke(void* imperative, const mxnet::Context&, const Attribut
                          const ArrayPointers& inputs,
                          const ArrayPointers& outputs) asm(ENGINE_INVOKE);
 
+// Imperative::InvokeOp, which queues such a call, or a node of a graph without static memory.
+#define ENGINE_QUEUE                                                                             \
+  "_ZN5mxnet10Imperative8InvokeOpERKNS_7ContextERKN4nnvm9NodeAttrsERKSt6vectorIPNS_7NDArrayESaI" \
+  "SA_EESE_RKS8_INS_9OpReqTypeESaISF_EENS_12DispatchModeENS_10OpStatePtrE"
+mxnet::OpStatePtr queue(void* imperative, const mxnet::Context&, const Attributes&,
+                        const ArrayPointers& inputs, const ArrayPointers& outputs, const Requests&,
+                        mxnet::DispatchMode, mxnet::OpStatePtr state) asm(ENGINE_QUEUE);
+
 }  // namespace extension::abi

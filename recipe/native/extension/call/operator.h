@@ -63,6 +63,13 @@ struct Operator {
   // `run` never declines, so the operator needs none of the engine's temporary space. That spares
   // it a dependency, through which its errors would reach unrelated operators.
   Operator& self_contained() { return set(needs_temporary_space, false); }
+  // Runs such calls as in training, and on oneDNN even if an array is a view, for an operator that
+  // keeps what its backward pass needs only then. As for `when`, every `data` may be null.
+  Operator& trains_when(std::function<bool(const Call&)> test) { return set(needs_training, test); }
+  // Asks for the parallel generators, after whatever the stock operator asks for.
+  Operator& draws_when(std::function<bool(const Keywords&)> test) {
+    return set(needs_generators, test);
+  }
   // Adds a backward operator that the engine lacks, for `gradient` to apply.
   Operator& new_backward(int inputs, int outputs) {
     return set(new_inputs, inputs).set(new_outputs, outputs);
@@ -71,7 +78,8 @@ struct Operator {
   std::string name;
   Run run;
   bool is_wrapper = false;
-  std::function<bool(const Call&)> suits;
+  std::function<bool(const Call&)> suits, needs_training;
+  std::function<bool(const Keywords&)> needs_generators;
   std::function<void(const Call&)> check_values;
   std::function<bool(ShapeInference&)> infer_shapes;
   std::function<bool(TypeInference&)> infer_types;

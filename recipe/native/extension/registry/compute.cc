@@ -1,5 +1,7 @@
 #include "registry/compute.h"
 
+#include <mxnet/operator.h>
+
 #include <algorithm>
 
 #include "abi/states.h"
@@ -8,6 +10,7 @@
 #include "policy/primitive_caches.h"
 #include "policy/threads.h"
 #include "registry/layouts.h"
+#include "registry/sparse.h"
 #include "registry/stock_operator.h"
 
 namespace extension {
@@ -32,6 +35,14 @@ const ComputeTables& compute_tables() {
   return tables;
 }
 
+// The same memory, as arrays that oneDNN's operators do not decline.
+Arrays without_views(Arrays arrays) {
+  for (mxnet::NDArray& array : arrays) {
+    if (array.IsView() && !abi::is_blocked(array)) array = mxnet::NDArray(array.data(), 0);
+  }
+  return arrays;
+}
+
 template <class State>
 class Adapter {
   static constexpr bool kIsStateless = std::is_same_v<State, abi::Attributes>;
@@ -50,7 +61,7 @@ class Adapter {
   void operator()(const State& state, const mxnet::OpContext& context, const Blobs& inputs,
                   const Requests& requests, const Blobs& outputs) const {
     const StockOperator<State> stock(stock_, state, context, requests);
-    Call call = to_call(state, context, inputs, requests, outputs, stock);
+    Call call = to_call(state, context, inputs, requests, outputs, &stock);
     reporting([&] {
       if (!has_work(call)) return;
       if (is_ours(call) && run_ours(call)) return;
@@ -65,6 +76,21 @@ class Adapter {
 
   void operator()(const State& state, const mxnet::OpContext& context, const Arrays& inputs,
                   const Requests& requests, const Arrays& outputs) const {
+    if (!ours_.needs_training || !are_dense(inputs) || !are_dense(outputs) ||
+        !ours_.needs_training(to_call(state, context, inputs, requests, outputs, nullptr))) {
+      return run_on_arrays(state, context, inputs, requests, outputs);
+    }
+    mxnet::OpContext training = context;
+    training.is_train = true;
+    const Arrays results = without_views(outputs);
+    run_on_arrays(state, training, without_views(inputs), requests, results);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (outputs[i].IsView()) abi::reorder_in_place(results[i]);
+    }
+  }
+
+  void run_on_arrays(const State& state, const mxnet::OpContext& context, const Arrays& inputs,
+                     const Requests& requests, const Arrays& outputs) const {
     const auto run_general = [&] {
       const Arrays copies = readable_inputs(inputs, !stock_takes_layouts_);
       stock_.general(state, context, copies.empty() ? inputs : copies, requests, outputs);
@@ -74,7 +100,7 @@ class Adapter {
       return run_general();
     }
     StockOperator<State> stock(stock_, state, context, requests);
-    Call call = to_call(state, context, inputs, requests, outputs, stock);
+    Call call = to_call(state, context, inputs, requests, outputs, &stock);
     reporting([&] {
       Arrays copies;
       const auto make_row_major = [&] {
@@ -159,8 +185,8 @@ class Adapter {
 
   template <class Data>
   static Call to_call(const State& state, const mxnet::OpContext& context, const Data& inputs,
-                      const Requests& requests, const Data& outputs, const Services& services) {
-    Call call{{}, {}, Keywords(&state), &services, context.is_train, context.need_grad, nullptr};
+                      const Requests& requests, const Data& outputs, const Services* services) {
+    Call call{{}, {}, Keywords(&state), services, context.is_train, context.need_grad, nullptr};
     if constexpr (!kIsStateless) {
       static const abi::Attributes none{};
       abi::StateExtension* extension = abi::extension_of(state);
@@ -309,7 +335,11 @@ bool prepare_adapter(const Treated& treated, const std::string& kind, Changes& c
   const bool is_new = treated.ours.new_outputs > 0;
   if (!dense.has(op) && !general.has(op) && !is_new) return false;
 
-  const auto* adapter = new Adapter<State>(treated, {dense.get(op), general.get(op)});
+  StockFunctions<State> stock{dense.get(op), general.get(op)};
+  if constexpr (std::is_same_v<State, abi::Attributes>) {
+    if (stock.general) stock.general = shield_sparse_calls(op, stock.general);
+  }
+  const auto* adapter = new Adapter<State>(treated, stock);
   const auto forward = [adapter](auto&&... arguments) { return (*adapter)(arguments...); };
   const bool takes_layouts = treated.ours.accepted_layouts != Layouts::kRowMajor;
   if (dense.has(op) || is_new) changes.push_back(dense.prepare(op, Dense::of(forward)));
@@ -322,6 +352,14 @@ bool prepare_adapter(const Treated& treated, const std::string& kind, Changes& c
   return true;
 }
 
+// Every legacy operator declares how it runs, though only a few do so in a special way.
+bool is_ordinary_legacy(std::string name) {
+  const std::string prefix = "_backward_";
+  if (name.rfind(prefix, 0) == 0) name.erase(0, prefix.size());
+  return dmlc::Registry<mxnet::OperatorPropertyReg>::Find(name) && name != "_NDArray" &&
+         name != "_Native" && name != "_CrossDeviceCopy";
+}
+
 }  // namespace
 
 void prepare_compute(const Treated& treated, Changes& changes) {
@@ -329,11 +367,22 @@ void prepare_compute(const Treated& treated, Changes& changes) {
   const Operator& ours = treated.ours;
   // These run subgraphs, copy between devices or call back, before their arrays are ready.
   const bool is_adapted =
-      !tables.execution.has(treated.op) &&
+      (!tables.execution.has(treated.op) || is_ordinary_legacy(treated.op->name)) &&
       (prepare_adapter<abi::Attributes>(treated, "FCompute", changes) ||
        prepare_adapter<mxnet::OpStatePtr>(treated, "FStatefulCompute", changes));
   if (!is_adapted && (ours.run || ours.check_values)) {
     throw std::runtime_error(ours.name + " has no compute function to replace");
+  }
+  if (ours.needs_generators) {
+    const auto request =
+        [&ours, stock = tables.resources.get(treated.op)](const abi::Attributes& attributes) {
+          auto wanted = stock ? stock(attributes) : std::vector<mxnet::ResourceRequest>();
+          if (ours.needs_generators(Keywords(&attributes))) {
+            wanted.push_back(mxnet::ResourceRequest::kParallelRandom);
+          }
+          return wanted;
+        };
+    changes.push_back(tables.resources.prepare(treated.op, abi::RequestResources::of(request)));
   }
   // A GPU function shares the request.
   if (!ours.needs_temporary_space && tables.resources.has(treated.op) &&

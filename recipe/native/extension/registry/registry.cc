@@ -1,10 +1,14 @@
 #include "registry/registry.h"
 
+#include <mxnet/c_api.h>
+
 #include <deque>
 #include <set>
 
 #include "abi/states.h"
 #include "registry/compute.h"
+#include "registry/control_flow.h"
+#include "registry/empty_inputs.h"
 #include "registry/graph_functions.h"
 #include "registry/layouts.h"
 
@@ -59,7 +63,13 @@ void prepare_states(const std::deque<Treated>& all, Changes& changes) {
 }  // namespace
 
 Changes prepare_operators() {
-  Changes changes{keep_values_beside_views()};
+  // The engine registers its legacy operators only when it first lists the names.
+  unsigned count = 0;
+  const char** names = nullptr;
+  MXListAllOpNames(&count, &names);
+
+  Changes changes = prepare_control_flow();
+  changes.insert(changes.end(), {keep_values_beside_views(), refuse_guessed_shapes()});
   auto* all = new std::deque<Treated>;
   std::set<const nnvm::Op*> described;
   for (Operator& ours : all_descriptors()) {

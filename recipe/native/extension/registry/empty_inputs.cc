@@ -1,0 +1,70 @@
+// Without NumPy's shape semantics a length of 0 means "unknown". Inference then works it out from
+// the other arguments, and the operator reads elements that the array does not have.
+#include "registry/empty_inputs.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "abi/attributes.h"
+#include "abi/loaded_binary.h"
+#include "abi/threaded_engine.h"
+
+extern "C" int MXIsNumpyShape(int* semantics);
+
+namespace extension {
+namespace empty_inputs {
+
+using Pointers = abi::ArrayPointers;
+
+bool is_empty(const mxnet::NDArray* array) {
+  return std::count(array->shape().begin(), array->shape().end(), 0) > 0;
+}
+
+mxnet::ShapeVector legacy_shapes(const Pointers& arrays) {
+  mxnet::ShapeVector shapes;
+  for (const mxnet::NDArray* array : arrays) {
+    mxnet::TShape& shape =
+        shapes.emplace_back(array->shape().ndim() > 0 ? array->shape() : mxnet::TShape());
+    std::replace(shape.begin(), shape.end(), 0, -1);
+  }
+  return shapes;
+}
+
+void refuse_guesses(const abi::Attributes& attributes, const Pointers& inputs,
+                    const Pointers& outputs) {
+  static const abi::AttributeTable<abi::InferShapes> inferences("FInferShape");
+  int has_numpy_shapes = 0;
+  MXIsNumpyShape(&has_numpy_shapes);
+  if (has_numpy_shapes || !inferences.has(attributes.op)) return;
+  mxnet::ShapeVector in = legacy_shapes(inputs), out = legacy_shapes(outputs);
+  try {
+    inferences.get(attributes.op)(attributes, &in, &out);
+  } catch (const std::exception&) {
+    return;  // The engine has accepted these shapes, so it did not take them as unknown.
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!is_empty(inputs[i]) || !mxnet::shape_is_known(in[i]) || in[i].Size() == 0) continue;
+    std::ostringstream message;
+    message << "MXNetError: " << attributes.op->name << ": input " << i << " has the empty shape "
+            << inputs[i]->shape() << ", but the other arguments need " << in[i];
+    throw dmlc::Error(message.str());
+  }
+}
+
+mxnet::OpStatePtr queue(void* imperative, const mxnet::Context& context,
+                        const abi::Attributes& attributes, const Pointers& inputs,
+                        const Pointers& outputs, const abi::Requests& requests,
+                        mxnet::DispatchMode mode, mxnet::OpStatePtr state) {
+  if (std::any_of(inputs.begin(), inputs.end(), is_empty))
+    refuse_guesses(attributes, inputs, outputs);
+  return abi::queue(imperative, context, attributes, inputs, outputs, requests, mode,
+                    std::move(state));
+}
+
+}  // namespace empty_inputs
+
+Change refuse_guessed_shapes() {
+  return abi::redirect(ENGINE_QUEUE, abi::queue, empty_inputs::queue);
+}
+
+}  // namespace extension
