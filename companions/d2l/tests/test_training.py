@@ -7,12 +7,14 @@ from mxnet import gluon, np, npx
 from mxnet.gluon import nn
 
 matplotlib.use("agg")
-npx.set_np()
 
 
 @pytest.fixture(autouse=True)
-def seeded():
+def seeded_in_numpy_mode():
+    npx.set_np()
     npx.random.seed(0)
+    yield
+    npx.reset_np()
 
 
 class Tensors(d2l.DataModule):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from mxnet.context import cpu
 from mxnet.ndarray import empty, load, save
-from mxnet.util import np_shape
+from mxnet.util import np_array, np_shape
 from numpy.typing import NDArray
 
 from .weights import BFLOAT16, Weights
@@ -27,7 +27,7 @@ def to_engine(array: NDArray[Any]) -> Any:
 def read(path: Path) -> Weights:
     with path.open("rb") as file:
         weights = Weights({}, np_mode=file.read(_FIRST_ARRAY + 4)[_FIRST_ARRAY:] == _NP_MODE_MARK)
-    with np_shape(weights.np_mode):
+    with np_array(False), np_shape(weights.np_mode):
         loaded = load(str(path))
         if isinstance(loaded, list):
             loaded = {f"arr_{index}": array for index, array in enumerate(loaded)}
@@ -44,5 +44,5 @@ def write(weights: Weights, path: str) -> None:
     odd = [name for name, array in weights.arrays.items() if array.ndim == 0 or array.size == 0]
     if odd and not weights.np_mode:
         weights.notes.append(f"{odd[0]} is a scalar or empty, so load the file under npx.set_np().")
-    with np_shape(weights.np_mode or bool(odd)):
+    with np_array(False), np_shape(weights.np_mode or bool(odd)):
         save(path, {name: to_engine(array) for name, array in weights.arrays.items()})
