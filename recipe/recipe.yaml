@@ -212,6 +212,8 @@ outputs:
       string: driver_${{ build_number }}
     requirements:
       run: [__cuda >=11.8]
+    tests:
+      - package_contents: {files: {not_exists: ["**"]}}
 
   - package: {name: libmxnet-cuda-limit, version: "${{ cuda_compiler_version }}"}
     build:
@@ -221,6 +223,8 @@ outputs:
       run:
         - __cuda >=${{ cuda_compiler_version }}
         - cudatoolkit ${{ cuda_compiler_version }}.*
+    tests:
+      - package_contents: {files: {not_exists: ["**"]}}
 
   - package: {name: libmxnet-cuda-limit, version: "0"}
     build:
@@ -228,6 +232,8 @@ outputs:
       string: anydriver_${{ build_number }}
       variant:
         down_prioritize_variant: 1
+    tests:
+      - package_contents: {files: {not_exists: ["**"]}}
 
   - package:
       name: libmxnet
@@ -375,6 +381,8 @@ outputs:
         # Only plot_network needs it, and not every mirror has Graphviz for the other platforms.
         - if: linux and x86_64
           then: python-graphviz >=0.8.1
+    tests:
+      - package_contents: {files: {not_exists: ["**"]}}
     about:
       summary: Apache MXNet's Python package, with what draws networks
 
@@ -396,6 +404,8 @@ outputs:
         # NumPy then uses the same BLAS. Not every mirror has libblas for the cases left out.
         - if: blas_impl == "mkl" or (blas_impl == "openblas" and unix)
           then: libblas * *_${{ blas_impl }}
+    tests:
+      - package_contents: {files: {not_exists: ["**"]}}
     about:
       summary: Apache MXNet, on current Python and NumPy, without Graphviz
 
@@ -467,6 +477,8 @@ outputs:
     requirements:
       run:
         - ${{ pin_subpackage("mxnet", exact=True) }}
+    tests:
+      - package_contents: {files: {not_exists: ["**"]}}
     about:
       summary: Apache MXNet for CPUs; it keeps the CUDA builds out of an environment
 
@@ -499,6 +511,8 @@ outputs:
     requirements:
       run:
         - ${{ pin_subpackage("mxnet", exact=True) }}
+    tests:
+      - package_contents: {files: {not_exists: ["**"]}}
     about:
       summary: Apache MXNet for NVIDIA GPUs, with everything but the driver
 
