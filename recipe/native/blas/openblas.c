@@ -16,28 +16,6 @@ static int uses_openmp;
 static int (*get_threads)(void);
 static void (*set_threads)(int);
 
-#ifdef __linux__
-/* OpenBLAS keeps OpenMP locks for good. To LLVM's runtime a lock is an index into a table that it
- * empties in a forked child, where the next threaded GEMM, even NumPy's, then crashes. Making new
- * locks fills those indices again. Each generation also covers the locks made after its parent's.
- */
-static void revive_locks(void) {
-  enum { LOCKS_PER_GENERATION = 64 };
-  static int count;
-  count += LOCKS_PER_GENERATION;
-  for (int i = 0; i < count; ++i) {
-    omp_lock_t lock;
-    omp_init_lock(&lock);
-  }
-}
-
-__attribute__((constructor)) static void prepare_for_fork(void) {
-  /* This starts the runtime, so that its own handler runs before ours. */
-  omp_set_num_threads(omp_get_max_threads());
-  pthread_atfork(NULL, NULL, revive_locks);
-}
-#endif
-
 void bind_implementation(void) {
   uses_openmp = ((int (*)(void))library_require("openblas_get_parallel"))() == PARALLEL_BY_OPENMP;
   get_threads = (int (*)(void))library_require("openblas_get_num_threads");
@@ -58,8 +36,8 @@ const char* mxblas_kernel(void) {
 int mxblas_has_batch(void) { return 0; }
 
 #ifdef __linux__
-/* The OpenMP build follows the calling thread's limit; its own count is that of its last call. */
-int mxblas_threads(void) { return uses_openmp ? omp_get_max_threads() : get_threads(); }
+/* Products follow the calling thread's limit, as all of an OpenMP build does. */
+int mxblas_threads(void) { return omp_get_max_threads(); }
 
 /* The pthreads build has one limit for the process, which stays at 1 while any thread wants that.
  */

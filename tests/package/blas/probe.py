@@ -60,6 +60,7 @@ def main(bridge_path, *steps):
     bridge = ctypes.CDLL(bridge_path)
     for kind, path in steps:
         if kind == "decoy":
+            ctypes.CDLL(path).blas_thread_shutdown_()  # Its idle threads spin in its code.
             forbid_execution(path)
     use(bridge)
     bridge.mxblas_path.restype = ctypes.c_char_p

@@ -154,3 +154,18 @@ def test_potrf_rejects_only_pivots_that_are_not_positive(dtype, uplo, value):
         assert lapack(dtype, "potrf", uplo, n, a, n) == expected_info
         if expected_info == 0:
             np.testing.assert_allclose(np.tril(a if uplo == b"L" else a.T), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("m", "n", "k"), [(150, 131, 110), (45, 203, 70)])
+def test_products_that_are_split_among_threads(dtype, order, m, n, k):
+    rng = np.random.default_rng(0)
+    a, b, start = (rng.integers(-3, 4, shape) for shape in ((m, k), (k, n), (m, n)))
+    expected = 2 * a @ b + start
+    for flip_a, flip_b in np.ndindex(2, 2):
+        stored = (a.T if flip_a else a, b.T if flip_b else b, start)
+        x, y, c = (np.array(each, dtype, order=order) for each in stored)
+        lda, ldb, ldc = (each.shape[order == "C"] for each in (x, y, c))
+        how = ROW_MAJOR if order == "C" else COL_MAJOR, NO_TRANS + flip_a, NO_TRANS + flip_b
+        cblas(dtype, "gemm", *how, m, n, k, 2.0, x, lda, y, ldb, 1.0, c, ldc)
+        np.testing.assert_array_equal(c, expected)

@@ -28,6 +28,13 @@ void CBLAS(gemv)(int layout, int trans, int m, int n, T alpha, const T* a, int l
 void CBLAS(gemm)(int layout, int transa, int transb, int m, int n, int k, T alpha, const T* a,
                  int lda, const T* b, int ldb, T beta, T* c, int ldc) {
   if (m == 0 || n == 0) return;
+#ifdef PRODUCTS_ON_TEAM
+  if (k != 0 && real.gemm_batch) {
+    PRIVATE(multiply_on_team)(
+        (struct product){layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc});
+    return;
+  }
+#endif
   if (k != 0) {
     real.gemm(layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
     return;

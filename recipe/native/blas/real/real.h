@@ -33,12 +33,30 @@ struct routines {
                              int, T, T*, int, int, int);
   void (*trsm_batch_strided)(int, int, int, int, int, int, int, T, const T*, int, int, T*, int, int,
                              int);
+  /* Null unless products go to multiply_on_team. */
+  void (*gemm_batch)(int, const int*, const int*, const int*, const int*, const int*, const T*,
+                     const T**, const int*, const T**, const int*, const T*, T**, const int*, int,
+                     const int*);
   routine potrf, potri, posv, trtri, getrf, getrs, gesv, getri, geqrf, gelqf, orgqr, orglq, gels,
       syevd, geev, gesvd, gesdd;
 };
 
 #define real PRIVATE(real)
 extern struct routines real;
+
+/* The arguments of gemm. */
+struct product {
+  int layout, transa, transb, m, n, k;
+  T alpha;
+  const T* a;
+  int lda;
+  const T* b;
+  int ldb;
+  T beta;
+  T* c;
+  int ldc;
+};
+void PRIVATE(multiply_on_team)(struct product);
 
 /* Calls the library's LAPACK routine `name` on a matrix whose longer side is `order`. */
 #define CALL(order, name, ...) \

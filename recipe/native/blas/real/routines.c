@@ -21,6 +21,10 @@ void PRIVATE(bind)(void) {
   BIND_CBLAS(ger);
   BIND_CBLAS(gemv);
   BIND_CBLAS(gemm);
+#ifdef PRODUCTS_ON_TEAM
+  /* From OpenBLAS 0.3.28 on. */
+  if (library_find("cblas_" TEXT(PRECISION) "gemm_batch")) BIND_CBLAS(gemm_batch);
+#endif
   BIND_CBLAS(syrk);
   BIND_CBLAS(trmm);
   BIND_CBLAS(trsm);
