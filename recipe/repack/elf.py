@@ -113,6 +113,15 @@ class Engine:
         return {name for name in self.imports if name.startswith("nccl")}
 
 
+def build_id(path: Path) -> str:
+    with path.open("rb") as stream:
+        for section in parse(stream).iter_sections("SHT_NOTE"):
+            for note in section.iter_notes():
+                if note["n_type"] == "NT_GNU_BUILD_ID":
+                    return str(note["n_desc"])
+    raise RepackError(f"{path.name} has no GNU build ID")
+
+
 def check(path: Path) -> None:
     engine = Engine(path)
     bridge.check_covers(bridge.routines_among(engine.imports))

@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import tomlkit
 from packaging.version import InvalidVersion, Version
-from repack import library, python_package, wheels
+from repack import elf, library, python_package, wheels
 from repack.errors import RepackError
 
 from . import bump_plan, process
@@ -21,6 +21,7 @@ from .bump_plan import Plan, Row
 from .errors import FeedstockError
 
 _BUILD_NUMBER = r"(?m)^( +build_number: *[\"']?)(\d+)"
+_REVIEWED = "recipe/native/extension/abi/reviewed_engines.txt"
 _BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -54,11 +55,20 @@ def run(args: argparse.Namespace, root: Path) -> None:
     old_build = int(_only_match(_BUILD_NUMBER, recipe, "build_number: N")[2])
     new_build = _next_build(plan, old_build)
     texts = {table_path: _new_table(table, plan), recipe_path: _new_recipe(recipe, plan, new_build)}
-    for row in plan.changed:
-        _check(row, root / "patches")
+    engines = {row: _check(row, root / "patches") for row in plan.changed}
+    unreviewed = {
+        row: engine
+        for row, engine in engines.items()
+        if engine and engine not in (root / _REVIEWED).read_text().split()
+    }
     if texts != {table_path: table, recipe_path: recipe}:
         _write_all(texts)
     print(bump_plan.summary(plan, old_build, new_build))
+    for row, engine in unreviewed.items():
+        print(
+            f"\n**The engine of {row.platform} {row.device} needs review.** It does not build "
+            f"until `{_REVIEWED}` lists `{engine}`: see docs/bumping.md."
+        )
 
 
 def _next_build(plan: Plan, build: int) -> int:
@@ -68,7 +78,8 @@ def _next_build(plan: Plan, build: int) -> int:
     return build + 1 if plan.changed else build
 
 
-def _check(row: Row, patches: Path) -> None:
+def _check(row: Row, patches: Path) -> str | None:
+    """Return the build ID of an engine that loads our extension."""
     process.say(f"checking {row.new}")
     try:
         # pip reads only the simple API, which an index with the older JSON API need not serve.
@@ -79,6 +90,8 @@ def _check(row: Row, patches: Path) -> None:
             wheels.unpack(path, tree)
             library.check(tree, row.platform, row.device)
             python_package.apply_patches(tree, patches, row.new.version)
+            engine = tree / "mxnet" / "libmxnet.so"
+            return elf.build_id(engine) if engine.exists() else None
     except (RepackError, zipfile.BadZipFile) as error:
         raise FeedstockError(f"cannot use {row.new}: {error}\nNo file was changed.") from error
 

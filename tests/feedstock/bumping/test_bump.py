@@ -1,5 +1,6 @@
 """`feedstock bump` against an index on loopback."""
 
+import re
 import shutil
 from argparse import Namespace
 
@@ -189,3 +190,14 @@ def test_the_real_recipe_repeats_the_real_pins(root, index, run):
     index.add(pin(root).version)["sha256"] = pin(root).sha256
     run(pin(root).version)
     assert snapshot(root) == before
+
+
+def test_a_new_linux_engine_needs_review(real_wheels, root, index, run):
+    index.add("1.9.0", content=real_wheels["1.9.0"].read_bytes())
+    (root / "patches/1.9/0001-sample.patch").unlink()
+    reviewed, before = root / bump._REVIEWED, snapshot(root)
+    (engine,) = re.findall(r"linux-64 cpu needs review.* lists `(\w{40})`", run("1.9.0"))
+    for path, content in before.items():
+        path.write_bytes(content)
+    reviewed.write_text(f"{engine} a note\r\n")
+    assert "needs review" not in run("1.9.0")
