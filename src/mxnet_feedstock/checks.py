@@ -2,13 +2,19 @@
 
 import argparse
 import shlex
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from repack import wheels
+
 from . import installs, paths, process, tools
 from .errors import FeedstockError
+
+_EXTENSION = "libmxnet-extension.so"
+_SANITIZED_CHECKS = "values|gradient|add|overlap|blocked|bad"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,18 +58,30 @@ def _channel(root: Path, options: list[str]) -> None:
 
 
 def _kernels(root: Path, options: list[str]) -> None:
-    """The batched kernels against LAPACK, under AddressSanitizer and UBSan."""
+    """Our native code under AddressSanitizer and UBSan: the kernels alone, then in the engine."""
     variant = installs.built_cpu_variants(root)[0]
     prefix = installs.ours(root, variant, "kernels", tools.specs("kernels"))
     env = tools.environ(prefix, CXX="c++")
     log = process.new_log(paths.channel(root) / "logs" / "kernels.log")
-    with tempfile.TemporaryDirectory() as out:
-        source = root / "recipe" / "native" / "linalg"
-        settings = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DBATCHED_LINALG_TESTS=ON"]
+    wheel = wheels.load(root / "recipe" / "wheels.toml")[variant.platform, variant.device]
+    with tempfile.TemporaryDirectory() as scratch:
+        out, tree = Path(scratch, "out"), Path(scratch, "wheel")
+        wheels.unpack(wheels.fetch(wheel), tree)
+        source = root / "recipe" / "native" / "extension"
+        settings = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DMXNET_WHEEL_DIR={tree}", "-DSANITIZE=ON"]
         process.logged(["cmake", "-G", "Ninja", "-S", source, "-B", out, *settings], log, env)
         process.logged(["cmake", "--build", out], log, env)
-        ctest = ["ctest", "--test-dir", out, "--output-on-failure", "--no-tests=error"]
+        ctest = ["ctest", "--test-dir", str(out), "--output-on-failure", "--no-tests=error"]
         process.shown(ctest, env, root)
+        # The installed file is a hard link into the package cache.
+        (prefix / "lib" / _EXTENSION).unlink()
+        shutil.copy(out / _EXTENSION, prefix / "lib")
+    # Python has neither library, and the sanitizer must find the one that throws exceptions.
+    preload = " ".join(str(prefix / "lib" / name) for name in ("libasan.so", "libstdc++.so.6"))
+    env |= {"LD_PRELOAD": preload, "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1"}
+    python, tests = [str(tools.python(prefix)), "-B", "-m"], root / "tests" / "package"
+    process.shown([*python, "pytest", "extension", "linalg/test_failures.py"], env, tests)
+    process.shown([*python, "operators", "-c", _SANITIZED_CHECKS], env, tests)
 
 
 def _integration(root: Path, options: list[str]) -> None:

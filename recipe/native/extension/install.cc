@@ -8,6 +8,7 @@
 #include "policy/lasting_errors.h"
 #include "policy/memory.h"
 #include "policy/primitive_caches.h"
+#include "policy/record_checks.h"
 #include "policy/threads.h"
 #include "registry/registry.h"
 #include "runtime/dispatch.h"
@@ -71,6 +72,7 @@ std::string install() {
     if (wants_stock_operators) return "stock (MXNET_STOCK_OPERATORS=1)";
     install_feature("oneDNN caches", prepare_primitive_caches);
     install_feature("error handling", prepare_lasting_errors);
+    install_feature("record iterators", prepare_record_checks);
     failure = install_feature("operators", prepare_operators_for_processor);
   }
   return failure.empty() ? kernels::chosen_isa_name() : "stock (" + failure + ")";

@@ -57,11 +57,21 @@ def test_the_off_switch_gives_the_stock_operators():
     assert report(MXNET_BATCHED_LINALG="0")[0] == "stock (MXNET_BATCHED_LINALG=0)"
 
 
-@pytest.mark.parametrize("variable", ["MXNET_BATCHED_LINALG", "MXNET_BATCHED_LINALG_ISA"])
+def test_the_stock_switch_gives_the_stock_operators():
+    assert report(MXNET_STOCK_OPERATORS="1")[0] == "stock (MXNET_STOCK_OPERATORS=1)"
+
+
+@pytest.mark.parametrize("variable", ["MXNET_BATCHED_LINALG", "MXNET_STOCK_OPERATORS"])
 def test_an_unknown_setting_is_reported(variable):
     path, warning = report(**{variable: "fastest"})
     assert path.startswith("stock") and variable in path
     assert variable in warning
+
+
+def test_an_unknown_instruction_set_is_reported_and_keeps_our_operators():
+    path, warning = report(MXNET_BATCHED_LINALG_ISA="fastest")
+    assert path == report()[0]
+    assert "MXNET_BATCHED_LINALG_ISA" in warning and "fastest" in warning
 
 
 def test_a_library_built_for_another_engine_stays_out(tmp_path):

@@ -1,0 +1,119 @@
+"""What MXNet's defaults do to the rest of a process. Each test runs in a new one."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+PRELUDE = """
+import ctypes, os, signal
+import numpy as np
+signal.alarm(200)
+def resident():
+    return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE") >> 20
+"""
+# Reports the engine's worker's settings, from an operation that it runs.
+WORKER = """
+import mxnet as mx
+openmp, library = ctypes.CDLL("libomp.so"), mx.base._LIB
+@ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+def report(*_):
+    print(openmp.omp_get_max_threads(), openmp.kmp_get_blocktime())
+cpu = (ctypes.c_int * 2)(1, 0)
+assert library.MXEnginePushSync(report, None, None, cpu, None, 0, None, 0, None, 0, None) == 0
+mx.nd.waitall()
+"""
+
+
+def run(script, *launcher, **settings):
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("OMP_", "KMP_"))} | settings
+    command = [*launcher, sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return [int(word) for word in done.stdout.split()]
+
+
+def test_only_the_engines_threads_spin_briefly():
+    script = WORKER + "print(openmp.omp_get_max_threads(), openmp.kmp_get_blocktime())"
+    _, worker_spin, own_threads, own_spin = run(script)
+    assert worker_spin <= 100
+    assert (own_threads, own_spin) == (len(os.sched_getaffinity(0)), 200_000)
+
+
+def test_the_users_openmp_settings_win():
+    assert run(WORKER, OMP_NUM_THREADS="3", KMP_BLOCKTIME="7") == [3, 7]
+
+
+def test_a_cpu_quota_lowers_the_threads():
+    # A private mount holds a made-up quota, in the files of both versions of cgroups.
+    mount = """mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cpu cpu,cpuacct &&
+        echo 50000 100000 >cpu.max && for group in cpu cpu,cpuacct; do
+        echo 50000 >$group/cpu.cfs_quota_us; echo 100000 >$group/cpu.cfs_period_us; done && "$@" """
+    launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"]
+    if subprocess.run([*launcher, "true"], capture_output=True).returncode:
+        pytest.skip("this system allows no private mounts")
+    if run(WORKER)[0] == 1:
+        pytest.skip("there is only one core")
+    assert run(WORKER, *launcher)[0] == 1
+
+
+def test_numpy_alone_survives_a_fork():
+    script = """
+        a = np.ones((600, 600))
+        a @ a
+        if os.fork() == 0:
+            signal.alarm(60)
+            os._exit(int((a @ a)[0, 0] != 600))
+        print(os.wait()[1])
+    """
+    assert run(script, OMP_NUM_THREADS="2") == [0]
+
+
+def test_freed_numpy_arrays_go_back_to_the_system():
+    script = """
+        import mxnet
+        before, arrays, small = resident(), [], []
+        for _ in range(20):
+            arrays.append(np.ones((4000, 1000), "float32"))
+            small.append(arrays[-1].sum(axis=0))
+        del arrays
+        print(resident() - before)
+    """
+    assert run(script)[0] < 40
+
+
+def test_the_pool_is_bounded_and_can_be_emptied():
+    script = """
+        import mxnet as mx
+        mx.nd.ones(9).wait_to_read()
+        before = resident()
+        arrays = [mx.nd.ones(1 << 22) for _ in range(20)]
+        mx.nd.waitall()
+        del arrays
+        mx.nd.waitall()
+        print(resident() - before)
+        if os.fork() == 0:
+            os._exit(int(mx.nd.ones(1 << 22).sum().asscalar() != 1 << 22))
+        print(os.wait()[1])
+        mx.cpu().empty_cache()
+        print(resident() - before)
+    """
+    kept, child, emptied = run(script)
+    assert 64 < kept < 150 and child == 0 and emptied < 20
+
+
+def test_ever_new_shapes_do_not_grow_the_process():
+    script = """
+        import mxnet as mx
+        weight = mx.nd.ones((16, 3, 3, 3))
+        for n, (height, width) in enumerate(np.ndindex(40, 30)):
+            if n == 800:
+                before = resident()
+            x = mx.nd.ones((1, 3, height + 5, width + 5))
+            x = mx.nd.Convolution(x, weight, kernel=(3, 3), num_filter=16, no_bias=True)
+            assert mx.nd.Pooling(x, kernel=(2, 2)).asnumpy()[0, 0, 0, 0] == 27
+        print(resident() - before)
+    """
+    assert run(script)[0] < 15
