@@ -87,6 +87,13 @@ void adopt_layout(const mxnet::NDArray& array, const mxnet::NDArray& model) {
   submit_onednn_stream(onednn_stream(), true);
 }
 
+void discard_queued_primitives() {
+  // The stream starts with a std::vector of them, which only the engine could destroy.
+  auto* bounds = static_cast<void**>(onednn_stream());
+  bounds[1] = bounds[0];
+  submit_onednn_stream(onednn_stream(), true);
+}
+
 void reorder_in_place(const mxnet::NDArray& array) { array.ptr_->Reorder2Default(); }
 
 void forget_layout(const mxnet::NDArray& array) { array.ptr_->mkl_mem_ = nullptr; }

@@ -25,6 +25,9 @@ Index channel_block(const mxnet::NDArray& array);
 
 // Declares that the memory of `array` is laid out as that of the blocked `model`.
 void adopt_layout(const mxnet::NDArray& array, const mxnet::NDArray& model);
+// After an error, the primitives that this thread had queued would fail every later operator too.
+void discard_queued_primitives();
+
 // Both need the right to write. The first keeps the values, and the second does not.
 void reorder_in_place(const mxnet::NDArray& array);
 void forget_layout(const mxnet::NDArray& array);

@@ -12,6 +12,7 @@
 #include "abi/arrays.h"
 #include "abi/loaded_binary.h"
 #include "abi/threaded_engine.h"
+#include "policy/small_calls.h"
 
 namespace extension {
 namespace lasting {
@@ -144,7 +145,9 @@ void complete(mxnet::Engine* engine, abi::QueuedOperation* queued, const dmlc::E
 // An operation lists a variable that it reads and writes as a write alone, and temporary space as
 // if it were an array. Only the call that pushes it can tell these apart.
 struct Invocation {
-  const std::string& name;
+  bool pushes(const Operation& operation) const { return operation.name == op->name; }
+
+  const nnvm::Op* op;
   const abi::ArrayPointers &inputs, &outputs;
 };
 thread_local const Invocation* invocation = nullptr;
@@ -152,7 +155,7 @@ thread_local const Invocation* invocation = nullptr;
 mxnet::OpStatePtr invoke(void* imperative, const mxnet::Context& context,
                          const abi::Attributes& attributes, const abi::ArrayPointers& inputs,
                          const abi::ArrayPointers& outputs) {
-  const Invocation current{attributes.op->name, inputs, outputs};
+  const Invocation current{attributes.op, inputs, outputs};
   struct Restore {
     ~Restore() { invocation = outer; }
     const Invocation* outer;
@@ -161,7 +164,7 @@ mxnet::OpStatePtr invoke(void* imperative, const mxnet::Context& context,
 }
 
 void classify_writes(Operation& operation, const Invocation& call) {
-  const bool is_its_own = operation.name == call.name;
+  const bool is_its_own = call.pushes(operation);
   for (size_t i = 0; i < std::min<size_t>(8, operation.writes.size()); ++i) {
     const auto find = [&](const abi::ArrayPointers& arrays) -> const mxnet::NDArray* {
       for (const mxnet::NDArray* array : arrays) {
@@ -180,6 +183,10 @@ void push(mxnet::Engine* engine, Operation* operation, mxnet::Context context, i
   operation->earlier_reports = reports.load(std::memory_order_relaxed);
   operation->updated_writes = operation->borrowed_writes = 0;
   if (invocation) classify_writes(*operation, *invocation);
+  if (invocation && invocation->pushes(*operation)) {
+    run_at_once_if_small(*operation, context, invocation->op, invocation->inputs,
+                         invocation->outputs);
+  }
   abi::push(engine, operation, context, priority, profiling);
 }
 

@@ -210,6 +210,7 @@ class Adapter {
     try {
       treated_.naming_errors(body);
     } catch (const std::exception& error) {
+      if (stock_takes_layouts_) abi::discard_queued_primitives();
       if (ours_.errors_last) throw LastingError(error.what());
       throw;
     }

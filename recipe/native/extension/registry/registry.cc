@@ -6,6 +6,7 @@
 #include <set>
 
 #include "abi/states.h"
+#include "policy/small_calls.h"
 #include "registry/compute.h"
 #include "registry/control_flow.h"
 #include "registry/empty_inputs.h"
@@ -85,6 +86,9 @@ Changes prepare_operators() {
   for (const Treated& treated : *all) {
     prepare_compute(treated, changes);
     prepare_graph_functions(treated, changes);
+    if (treated.ours.run && !treated.ours.is_wrapper && !treated.ours.suits) {
+      changes.push_back([op = treated.op] { allow_small_calls_at_once(op); });
+    }
   }
   prepare_states(*all, changes);
   changes.push_back([all] { installed = all; });
