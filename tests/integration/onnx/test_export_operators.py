@@ -199,6 +199,15 @@ def test_numbers_match(bridge, operator, inputs, options):
         bridge.check_export(symbol, {}, feed)
 
 
+def test_ties_go_to_the_lower_index_and_nan_is_largest(bridge):
+    feed = {"x": np.float32([1, 0, np.nan, 1, np.inf, 0, -np.inf, np.nan] * 12)}
+    x = mx.sym.var("x")
+    bridge.export(mx.sym.Group([x.argsort(), x.argsort(is_ascend=False), x.topk(k=40)]), {}, feed)
+    keys = np.nan_to_num(feed["x"], nan=9, posinf=8, neginf=-8)
+    rising, falling = (np.argsort(sign * keys, kind="stable") for sign in (1, -1))
+    bridge.compare(bridge.runtime(feed), [rising, falling, falling[:40]])
+
+
 def test_every_converter_has_a_case(samplers):
     symbols = [build(*case.values) for case in CASES]
     tested = {json.loads(symbol.tojson())["nodes"][-1]["op"] for symbol in symbols}
