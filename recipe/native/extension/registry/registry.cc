@@ -9,6 +9,7 @@
 #include "policy/small_calls.h"
 #include "registry/compute.h"
 #include "registry/control_flow.h"
+#include "registry/copies.h"
 #include "registry/empty_inputs.h"
 #include "registry/graph_functions.h"
 #include "registry/layouts.h"
@@ -90,6 +91,7 @@ Changes prepare_operators() {
       changes.push_back([op = treated.op] { allow_small_calls_at_once(op); });
     }
   }
+  prepare_copies(changes);
   prepare_states(*all, changes);
   changes.push_back([all] { installed = all; });
   return changes;

@@ -1,0 +1,155 @@
+// mx.nd.pad and mx.np.pad. The former crops where a width is negative.
+#include <algorithm>
+
+#include "ops/tensor/selections.h"
+
+namespace extension {
+namespace {
+
+// The widths before and after each axis in turn. As in NumPy, one width or pair serves all axes.
+Integers widths_of(const Keywords& keywords, int ndim) {
+  Integers widths = keywords.integers("pad_width").value_or(Integers());
+  const std::string_view text = keywords.text("pad_width").value_or("");
+  const bool is_one_tuple = std::count(text.begin(), text.end(), '(') <= 2;
+  const int given = widths.size();
+  if (is_one_tuple && (given == 1 || given == 2)) {
+    for (int i = given; i < 2 * ndim; ++i) widths.push_back(widths[i % given]);
+  }
+  return widths;
+}
+
+std::string_view mode_of(const Keywords& keywords) {
+  return keywords.text("mode").value_or("constant");
+}
+
+// Narrows both views to the elements that they share along an axis. Returns where those start.
+Index narrow_to_shared(View& padded, View& plain, int axis, Index before) {
+  const Index first = std::clamp<Index>(before, 0, padded.length(axis));
+  const Index last = std::clamp(before + plain.length(axis), first, padded.length(axis));
+  padded.narrow(axis, first, last - first);
+  plain.narrow(axis, first - before, last - first);
+  return first;
+}
+
+void pad_with_constant(const Call& call, const Integers& widths) {
+  const Scalar value(call.keywords, "constant_value", call.out[0].type);
+  View padded = call.out[0], plain = call.in[0];
+  for (int axis = 0; axis < padded.ndim(); ++axis) {
+    if (widths[2 * axis] == 0 && widths[2 * axis + 1] == 0) continue;
+    View before = padded, after = padded;
+    const Index first = narrow_to_shared(padded, plain, axis, widths[2 * axis]);
+    const Index last = first + padded.length(axis);
+    before.narrow(axis, 0, first).assign(value);
+    after.narrow(axis, last, after.length(axis) - last).assign(value);
+  }
+  padded.assign(plain);
+}
+
+// Where each element of a padded axis comes from.
+Integers origins(std::string_view mode, Index length, Index before, Index after) {
+  const bool repeats_edge = mode == "symmetric", is_edge = mode == "edge" || length == 1;
+  const Index period = repeats_edge ? 2 * length : 2 * length - 2;
+  Integers indices;
+  for (Index at = -before; at < length + after; ++at) {
+    if (is_edge || (at >= 0 && at < length)) {
+      indices.push_back(std::clamp<Index>(at, 0, length - 1));
+    } else {
+      const Index phase = (at % period + period) % period;
+      indices.push_back(phase < length ? phase : period - phase - repeats_edge);
+    }
+  }
+  return indices;
+}
+
+// Pads one axis at a time, or with `is_backward` undoes that by sums.
+void pad_with_own_values(const Call& call, const Integers& widths, bool is_backward) {
+  const Tensor& plain = is_backward ? call.out[0] : call.in[0];
+  const Output& result = call.out[0];
+  Integers axes;
+  for (int axis = plain.ndim; axis-- > 0;) {
+    if (widths[2 * axis] != 0 || widths[2 * axis + 1] != 0) axes.push_back(axis);
+  }
+  if (is_backward) std::reverse(axes.begin(), axes.end());
+  if (axes.empty()) return copy_to(result, call.in[0]);
+
+  Tensor current = call.in[0];
+  Integers lengths = current.lengths();
+  const Shape shape{lengths.data(), plain.ndim};
+  Buffer buffers[2];
+  int step = 0;
+  for (const Index axis : axes) {
+    Selection selection = along_axis(
+        shape, axis,
+        origins(mode_of(call.keywords), plain.shape[axis], widths[2 * axis], widths[2 * axis + 1]));
+    selection.length = plain.shape[axis];
+    lengths[axis] = result.shape[axis];
+    Output next = result;
+    next.size = shape.extent(0, shape.ndim);
+    if (axis != axes.back()) next.data = buffers[step++ % 2].reserve(next.bytes());
+    is_backward ? accumulate(selection, current, next) : gather(selection, current, next);
+    current = next;
+  }
+}
+
+bool is_ours(const Call& call) {
+  const std::string_view mode = mode_of(call.keywords);
+  return has_scalars(call) && mode != "maximum" && mode != "minimum";
+}
+
+void forward(Call& call) {
+  const Integers widths = widths_of(call.keywords, call.in[0].ndim);
+  if (mode_of(call.keywords) == "constant") return pad_with_constant(call, widths);
+  pad_with_own_values(call, widths, false);
+}
+
+void backward(Call& call) {
+  const Integers widths = widths_of(call.keywords, call.in[0].ndim);
+  if (mode_of(call.keywords) != "constant") return pad_with_own_values(call, widths, true);
+  if (*std::min_element(widths.begin(), widths.end()) < 0) fill_with_zeros(call.out[0]);
+  View padded = call.in[0], plain = call.out[0];
+  for (int axis = 0; axis < padded.ndim(); ++axis) {
+    narrow_to_shared(padded, plain, axis, widths[2 * axis]);
+  }
+  plain.assign(padded);
+}
+
+void check_widths(const Keywords& keywords, const Shape& data) {
+  const Integers widths = widths_of(keywords, data.ndim);
+  if (data.ndim == 0) return;
+  require(int(widths.size()) == 2 * data.ndim, "pad_width needs two widths for each of ", data.ndim,
+          " axes");
+  for (int axis = 0; axis < data.ndim; ++axis) {
+    const Index length = data.shape[axis], added = widths[2 * axis] + widths[2 * axis + 1];
+    if (length < 0) continue;
+    require(length + added >= 0, "pad_width removes more than the shape ", data, " has");
+    require(length > 0 || added == 0 || mode_of(keywords) == "constant",
+            "only mode 'constant' can pad an empty axis");
+  }
+}
+
+bool infer_numpy_shapes(ShapeInference& shapes) {
+  const Shape data = shapes.in(0);
+  if (!data.is_known()) return false;
+  require(data.ndim > 0, "the array needs at least one axis");
+  check_widths(shapes.keywords, data);
+  const Integers widths = widths_of(shapes.keywords, data.ndim);
+  Integers lengths = data.lengths();
+  for (size_t i = 0; i < widths.size(); ++i) {
+    require(widths[i] >= 0, "pad_width must not be negative");
+    lengths[i / 2] += widths[i];
+  }
+  shapes.set_out(0, lengths);
+  return true;
+}
+
+const Family family([]() -> Operators {
+  return {
+      Operator("Pad").replace(moving(forward)).when(is_ours).shapes(checking(check_widths)),
+      Operator("_backward_Pad").replace(moving(backward)).when(is_ours),
+      Operator("_npi_pad").replace(moving(forward)).when(is_ours).shapes(infer_numpy_shapes),
+      Operator("_backward_npi_pad").replace(moving(backward)).when(is_ours),
+  };
+});
+
+}  // namespace
+}  // namespace extension
