@@ -34,8 +34,6 @@ const Family family([]() -> Operators {
       guarded_linalg("dot"),
       guarded_linalg("_backward_dot", StockTrait::kHonoursRequests),
       guarded_linalg("khatri_rao").check(refuse_values_from_nothing),
-      guarded_linalg("norm"),
-      guarded_linalg("_backward_norm"),
       guarded_linalg("_contrib_interleaved_matmul_encdec_qk"),
       guarded_linalg("_backward_interleaved_matmul_encdec_qk"),
       guarded_linalg("_contrib_interleaved_matmul_encdec_valatt"),

@@ -1,0 +1,43 @@
+// Turns a generic lambda of one to four vectors into an entry of the catalogue of functions.
+#pragma once
+
+#include <utility>
+
+#include "simd/vectors.h"
+#include "tensor/functions.h"
+
+namespace kernels::ISA {
+
+template <class T, class Body, size_t... k>
+INLINE void loop_over(Index length, const LoopInputs inputs, T* out, Body body,
+                      std::index_sequence<k...>) {
+  for (Index i = 0; i < length; i += kWidth<T>) {
+    const Vec<T> result = body(
+        Vec<T>::load_unaligned(static_cast<const T*>(inputs.values[k]) + (i & inputs.masks[k]))...);
+    result.store_unaligned(out + i);
+  }
+}
+
+template <class Body>
+Function define(const char* name, int cost, Body given) {
+  using V = Vec<float>;
+  using Operands = std::make_index_sequence<std::is_invocable_v<Body, V>         ? 1
+                                            : std::is_invocable_v<Body, V, V>    ? 2
+                                            : std::is_invocable_v<Body, V, V, V> ? 3
+                                                                                 : 4>;
+  // Before C++20 a lambda cannot be made from its type.
+  static const Body body = given;
+  return {name, cost,
+          [](Index length, const LoopInputs& inputs, void* out) {
+            loop_over(length, inputs, static_cast<float*>(out), body, Operands());
+          },
+          [](Index length, const LoopInputs& inputs, void* out) {
+            loop_over(length, inputs, static_cast<double*>(out), body, Operands());
+          },
+          nullptr};
+}
+
+}  // namespace kernels::ISA
+
+// A lambda that is inlined into its loop, as in FUNCTION((auto a, auto b), a + b).
+#define FUNCTION(parameters, ...) [] parameters INLINE_LAMBDA { return __VA_ARGS__; }

@@ -1,0 +1,102 @@
+// An elementwise function of arrays that broadcast to one shape. It is computed a block at a time,
+// either into an array or for a reduction, so nothing of its full size is ever set aside.
+#pragma once
+
+#include <initializer_list>
+
+#include "runtime/buffer.h"
+#include "tensor/functions.h"
+
+namespace kernels {
+
+// No array has so many axes of a length above 1.
+constexpr int kMostAxes = 64;
+// Results never depend on the number of threads, because blocks start at fixed places.
+constexpr Index kBlock = 1024;
+
+struct Lengths {
+  const Index* of;
+  int ndim;
+
+  Index from_end(int place) const { return place <= ndim ? of[ndim - place] : 1; }
+  Index size() const {
+    Index product = 1;
+    for (int axis = 0; axis < ndim; ++axis) product *= of[axis];
+    return product;
+  }
+};
+
+// Row-major. A number has no axes.
+struct Operand {
+  const void* data;
+  Element type;
+  Lengths shape;
+};
+
+struct Expression {
+  Expression(const Function& applied, Element type, Lengths lengths,
+             std::initializer_list<Operand> given = {})
+      : function(applied), working(type), shape(lengths) {
+    for (const Operand& operand : given) add(operand);
+  }
+  void add(const Operand& operand) { operands[count++] = operand; }
+
+  const Function& function;
+  // kFloat32, kFloat64 or kInt64.
+  Element working;
+  Lengths shape;
+  Operand operands[kMostOperands];
+  int count = 0;
+};
+
+// The function that returns its argument.
+const Function& identity();
+
+// The target may be an operand of the full shape.
+void evaluate(const Expression&, const Target&);
+
+// An expression that is not empty, prepared for all the threads that read it.
+template <class T>
+class Source {
+ public:
+  explicit Source(const Expression&);
+
+  Index size() const { return size_; }
+  int cost() const { return cost_; }
+  // Returns values [first, first + count), at most kBlock, which it may have put in `room`.
+  const T* read(Index first, Index count, T* room) const {
+    if (plain_) return plain_ + first;
+    compute(first, count, room);
+    return room;
+  }
+
+ private:
+  enum class Kind { kWhole, kConstant, kPeriodic, kGeneral };
+  struct Input {
+    Kind kind;
+    Operand operand;
+    // In the working type, or null if each block has to be converted.
+    const T* values;
+    Index period, strides[kMostAxes];
+    T copies[kLoopStep];
+    Buffer converted, repeated;
+  };
+
+  void merge_axes(const Expression&);
+  void prepare(Input&);
+  void expand(const Input&, Index first, Index count, T* out) const;
+  void compute(Index first, Index count, T* out) const;
+  void compute_run(Index first, Index count, T* out) const;
+
+  Loop loop_;
+  int cost_, count_;
+  bool is_identity_, follows_rows_ = false;
+  const T* plain_ = nullptr;
+  Index size_;
+  // The last axis comes first, and there are at least two.
+  int ndim_ = 0;
+  Index lengths_[kMostAxes];
+  Input inputs_[kMostOperands];
+};
+
+}  // namespace kernels

@@ -1,0 +1,207 @@
+// These use the compiler's vectors, on which one formula serves integers, floats and lone values.
+#include "tensor/folds.h"
+
+#include <cstring>
+#include <limits>
+
+namespace kernels {
+namespace {
+
+#if defined(__AVX512F__)
+constexpr int kVectorBytes = 64;
+#elif defined(__AVX2__)
+constexpr int kVectorBytes = 32;
+#else
+constexpr int kVectorBytes = 16;
+#endif
+
+template <class T>
+constexpr Index kWidth = kVectorBytes / sizeof(T);
+template <class T, Index width = kWidth<T>>
+using Lanes [[gnu::vector_size(width * sizeof(T))]] = T;
+
+template <class To, class From>
+Lanes<To> load_as(const From* in) {
+  Lanes<To> lanes;
+#pragma GCC unroll 16
+  for (Index i = 0; i < kWidth<To>; ++i) lanes[i] = To(in[i]);
+  return lanes;
+}
+
+template <class V>
+void store(void* out, V lanes) {
+  std::memcpy(out, &lanes, sizeof lanes);
+}
+
+// Whether `value` takes the place of `best`. Of equals, and of NaNs, the first stays.
+template <Fold fold, class V>
+auto beats(V value, V best) {
+  return ((fold == Fold::kMax ? value <= best : value >= best) == 0) & (best == best);
+}
+
+template <Fold fold, class T>
+struct Rule {
+  static constexpr bool kIsChoice = fold == Fold::kMax || fold == Fold::kMin;
+  static constexpr bool kIsCompensated = fold == Fold::kSum && std::is_same_v<T, double>;
+  // Unsigned integers may overflow.
+  using Wide = std::conditional_t<std::is_integral_v<T> && !kIsChoice, std::uint64_t, Total<T>>;
+  using InRow = std::conditional_t<kIsChoice, T, Wide>;
+
+  template <class V>
+  static void combine(V& total, V& error, V value) {
+    if constexpr (kIsCompensated) {
+      const V sum = total + value, taken = sum - total;
+      error += (total - (sum - taken)) + (value - taken);
+      total = sum;
+    } else if constexpr (fold == Fold::kSum) {
+      total += value;
+    } else if constexpr (fold == Fold::kProduct) {
+      total *= value;
+    } else {
+      total =
+          ((fold == Fold::kMax ? value > total : value < total) | (value != value)) ? value : total;
+    }
+  }
+
+  static Total<T> row(Index length, const T* in) {
+    using V = Lanes<InRow>;
+    constexpr Index kStep = kWidth<InRow>, kChains = 4;
+    InRow total = in[0], error = 0;
+    Index i = 1;
+    if (length >= 2 * kStep) {
+      V totals[kChains] = {load_as<InRow>(in)}, errors[kChains] = {};
+      i = kStep;
+      // Independent chains hide the latency of `combine`.
+      if (length >= 2 * kChains * kStep) {
+#pragma GCC unroll 4
+        for (Index k = 1; k < kChains; ++k) totals[k] = load_as<InRow>(in + k * kStep);
+        for (i = kChains * kStep; i + kChains * kStep <= length; i += kChains * kStep) {
+#pragma GCC unroll 4
+          for (Index k = 0; k < kChains; ++k) {
+            combine(totals[k], errors[k], load_as<InRow>(in + i + k * kStep));
+          }
+        }
+#pragma GCC unroll 4
+        for (Index k = 1; k < kChains; ++k) {
+          combine(totals[0], errors[0], totals[k]);
+          errors[0] += errors[k];
+        }
+      }
+      for (; i + kStep <= length; i += kStep) combine(totals[0], errors[0], load_as<InRow>(in + i));
+      InRow lanes[kStep], lane_errors[kStep];
+      store(lanes, totals[0]);
+      store(lane_errors, errors[0]);
+#pragma GCC unroll 4
+      for (Index half = kStep / 2; half > 0; half /= 2) {
+#pragma GCC unroll 8
+        for (Index k = 0; k < half; ++k) {
+          combine(lanes[k], lane_errors[k], lanes[k + half]);
+          lane_errors[k] += lane_errors[k + half];
+        }
+      }
+      total = lanes[0];
+      error = lane_errors[0];
+    }
+    for (; i < length; ++i) combine(total, error, InRow(in[i]));
+    return kIsCompensated && error == error ? total + error : total;
+  }
+
+  static void into_columns(Index length, const T* in, Total<T>* totals, Total<T>* errors) {
+    Index i = 0;
+    for (; i + kWidth<Wide> <= length; i += kWidth<Wide>) {
+      Lanes<Wide> total = load_as<Wide>(totals + i), error = {};
+      if (kIsCompensated) error = load_as<Wide>(errors + i);
+      combine(total, error, load_as<Wide>(in + i));
+      store(totals + i, total);
+      if (kIsCompensated) store(errors + i, error);
+    }
+    for (; i < length; ++i) {
+      Wide total = totals[i], error = kIsCompensated ? errors[i] : 0;
+      combine(total, error, Wide(in[i]));
+      totals[i] = total;
+      if (kIsCompensated) errors[i] = error;
+    }
+  }
+};
+
+template <class T, class Action>
+void with_rule(Fold fold, Action action) {
+  switch (fold) {
+    case Fold::kSum:
+      return action(Rule<Fold::kSum, T>());
+    case Fold::kProduct:
+      return action(Rule<Fold::kProduct, T>());
+    case Fold::kMax:
+      return action(Rule<Fold::kMax, T>());
+    case Fold::kMin:
+      return action(Rule<Fold::kMin, T>());
+  }
+}
+
+template <Fold fold, class T, class Place>
+void hold_contest(Index length, const T* in, Place place, T* best, Place* places) {
+  Index i = 0;
+  for (; i + kWidth<T> <= length; i += kWidth<T>) {
+    const Lanes<T> value = load_as<T>(in + i), holder = load_as<T>(best + i);
+    const auto wins = beats<fold>(value, holder);
+    store(best + i, wins ? value : holder);
+    store(places + i, wins ? Lanes<Place>{} + place : load_as<Place>(places + i));
+  }
+  for (; i < length; ++i) {
+    const bool wins = beats<fold>(in[i], best[i]);
+    best[i] = wins ? in[i] : best[i];
+    places[i] = wins ? place : places[i];
+  }
+}
+
+}  // namespace
+
+template <Isa isa, class T>
+void Folds<isa, T>::rows(Fold fold, Index rows, Index length, const T* in, Total<T>* totals) {
+  with_rule<T>(fold, [&](auto rule) {
+    for (Index i = 0; i < rows; ++i) totals[i] = rule.row(length, in + i * length);
+  });
+}
+
+template <Isa isa, class T>
+void Folds<isa, T>::columns(Fold fold, Index rows, Index length, const T* in, Total<T>* totals,
+                            Total<T>* errors) {
+  with_rule<T>(fold, [&](auto rule) {
+    for (Index i = 0; i < rows; ++i) rule.into_columns(length, in + i * length, totals, errors);
+  });
+}
+
+template <Isa isa, class T>
+Index Folds<isa, T>::find(Index length, const T* in, T value) {
+  Index place = 0;
+  if (value != value) {
+    while (in[place] == in[place]) ++place;
+    return place;
+  }
+  // Going backwards over all of them has no branch to mispredict.
+  const Index whole = length - length % kWidth<T>;
+  place = length;
+  for (Index i = length - 1; i >= whole; --i) place = in[i] == value ? i : place;
+  if (whole == 0) return place;
+  Lanes<Place> starts = Lanes<Place>{} + Place(length), start = Lanes<Place>{} + Place(whole);
+  for (Index i = whole - kWidth<T>; i >= 0; i -= kWidth<T>) {
+    start -= Place(kWidth<T>);
+    starts = load_as<T>(in + i) == value ? start : starts;
+  }
+#pragma GCC unroll 16
+  for (Index k = 0; k < kWidth<T>; ++k) place = starts[k] + k < place ? starts[k] + k : place;
+  return place;
+}
+
+template <Isa isa, class T>
+void Folds<isa, T>::contest(Fold fold, Index length, const T* in, Place place, T* best,
+                            Place* places) {
+  fold == Fold::kMax ? hold_contest<Fold::kMax>(length, in, place, best, places)
+                     : hold_contest<Fold::kMin>(length, in, place, best, places);
+}
+
+template struct Folds<Isa::ISA, float>;
+template struct Folds<Isa::ISA, double>;
+template struct Folds<Isa::ISA, std::int64_t>;
+
+}  // namespace kernels

@@ -1,0 +1,25 @@
+"""Arithmetic between an mx.np array and a Python or NumPy number."""
+
+from collections.abc import Callable
+from typing import Any, SupportsFloat
+
+import numpy as np
+
+_INTEGERS = (int, np.integer, np.bool_)
+
+
+def exactly(number: SupportsFloat) -> float | int:
+    """The engine parses a number's text, and digits keep what a float would round."""
+    value = float(number)
+    return int(number) if abs(value) >= 2**53 and isinstance(number, _INTEGERS) else value
+
+
+def with_number(operator: Callable[..., Any], array: Any, number: SupportsFloat, out: Any) -> Any:
+    """Applies one of the engine's scalar operators, which take a number for an integer by default."""
+    if isinstance(number, _INTEGERS):
+        return operator(array, exactly(number), out=out)
+    value = float(number)
+    # `counts *= 2.0` has always worked.
+    if out is not None and value.is_integer() and np.dtype(out.dtype).kind != "f":
+        return operator(array, value, out=out)
+    return operator(array, value, out=out, is_int=False)
