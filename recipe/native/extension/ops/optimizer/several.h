@@ -1,0 +1,27 @@
+#pragma once
+
+#include "call/operator.h"
+
+namespace extension {
+
+// An update of several weights, each of which leads `each` inputs. The stock inferences do not
+// describe the results, so that a call without `out` fails.
+inline Operator update_of_several(const char* name, int each) {
+  const auto shapes = [each](ShapeInference& inference) {
+    require(inference.outputs() > 0, "there must be a weight to update");
+    for (int i = 0; i < inference.outputs(); ++i) {
+      if (inference.out(i).is_known() || inference.in(i * each).ndim < 0) continue;
+      inference.set_out(i, inference.in(i * each).lengths());
+    }
+    return inference.run_stock();
+  };
+  const auto types = [each](TypeInference& inference) {
+    for (int i = 0; i < inference.outputs(); ++i) {
+      if (inference.out(i) == Type::kUnknown) inference.set_out(i, inference.in(i * each));
+    }
+    return inference.run_stock();
+  };
+  return Operator(name).shapes(shapes).types(types).in_place();
+}
+
+}  // namespace extension

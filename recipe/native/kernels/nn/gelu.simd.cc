@@ -1,0 +1,133 @@
+// xsimd's erf would lose the lower tail to cancellation, and its erfc to the rounding of the square
+// in the exponent, so this combines their series differently.
+#include "nn/gelu.h"
+
+#include <cmath>
+
+#include "simd/map.h"
+
+namespace kernels {
+using namespace ISA;
+namespace {
+
+constexpr Index kCost = 8, kBlock = 512;
+
+// Beyond this the density is 0 in either type. Infinities must not multiply that.
+template <class T>
+INLINE Vec<T> at_least_far_left(Vec<T> x) {
+  return xsimd::select(x < T(-40), Vec<T>(T(-40)), x);
+}
+template <class T>
+INLINE Vec<T> within_reach(Vec<T> x) {
+  return xsimd::select(x > T(40), Vec<T>(T(40)), at_least_far_left<T>(x));
+}
+
+// What rounding took from `product`, which is a * b.
+template <class T>
+INLINE Vec<T> remainder_of_product(Vec<T> a, Vec<T> b, Vec<T> product) {
+#if defined(__FMA__) || defined(__aarch64__)
+  return xsimd::fma(a, b, -product);
+#else
+  const auto upper_half = [](Vec<T> value) {
+    const Vec<T> scaled = value * T(sizeof(T) == 4 ? 0x1p12 + 1 : 0x1p27 + 1);
+    return scaled - (scaled - value);
+  };
+  const Vec<T> a1 = upper_half(a), a2 = a - a1, b1 = upper_half(b), b2 = b - b1;
+  return (a1 * b1 - product) + a1 * b2 + a2 * b1 + a2 * b2;
+#endif
+}
+
+template <class T>
+struct Normal {
+  Vec<T> density, probability;
+};
+
+constexpr double kPeakDensity = M_2_SQRTPI * M_SQRT1_2 / 2;
+
+// The probability is good to 4 ulp above kLowerTail, and to 20 below.
+INLINE Normal<float> normal(Vec<float> x) {
+  using V = Vec<float>;
+  using Series = xsimd::kernel::detail::erf_kernel<V>;
+  const V a = xsimd::min(xsimd::abs(x), V(40.f)), square = a * a;
+  const V rough = xsimd::exp(square * -0.5f);
+  const V bell = xsimd::fma(rough * -0.5f, remainder_of_product<float>(a, a, square), rough);
+  // With t = a / sqrt(2), the series is in t / (1 + t) - 0.4, from t = 2 / 3.
+  const V z = quotient(xsimd::fma(a, V(0.6f), V(float(-0.4 * M_SQRT2))), a + float(M_SQRT2));
+  const V tail = bell * 0.5f * Series::erfc2(z);
+  const V central = xsimd::fma(x * float(M_SQRT1_2 / 2), Series::erf1(square * 0.5f), V(0.5f));
+  return {bell * float(kPeakDensity), xsimd::select(a < float(M_SQRT2 * 2 / 3), central,
+                                                    xsimd::select(x < 0.f, tail, 1.f - tail))};
+}
+constexpr float kLowerTail = -1.75f;
+
+// xsimd's series give only eleven digits here, so this is the C library's.
+Normal<double> normal(Vec<double> unbounded) {
+  using V = Vec<double>;
+  constexpr double kRestOfRoot = -4.833646656726457e-17;  // sqrt(1 / 2) - M_SQRT1_2
+  const V x = within_reach<double>(unbounded), t = x * M_SQRT1_2;
+  double lanes[kWidth<double>];
+  t.store_unaligned(lanes);
+  for (double& lane : lanes) lane = std::erfc(-lane);
+  const V density = xsimd::exp(x * x * -0.5) * kPeakDensity;
+  const V rest_of_t = remainder_of_product<double>(x, V(M_SQRT1_2), t) + x * kRestOfRoot;
+  return {density, xsimd::fma(V::load_unaligned(lanes), V(0.5), density * rest_of_t * M_SQRT2)};
+}
+
+void gelu_row(Index size, const double* in, double* out) {
+  const auto gelu = [](Vec<double> x) {
+    return at_least_far_left<double>(x) * normal(x).probability;
+  };
+  map_row(size, out, gelu, in);
+}
+
+// The few values in the lower tail are gathered, and computed again in double.
+void gelu_row(Index size, const float* in, float* out) {
+  double tail[kBlock];
+  Index places[kBlock];
+  const auto gelu = [](Vec<float> x) INLINE_LAMBDA { return x * normal(x).probability; };
+  const auto gelu_of_tail = [](Vec<double> unbounded) {
+    const Vec<double> x = at_least_far_left<double>(unbounded);
+    return x * 0.5 * xsimd::erfc(x * -M_SQRT1_2);
+  };
+  for (Index first = 0; first < size; first += kBlock) {
+    const Index end = least(size, first + kBlock);
+    Index count = 0;
+    for (Index group = first; group < end; group += 64) {
+      std::uint64_t low = 0;
+      for (Index i = group; i < least(end, group + 64); i += kWidth<float>) {
+        const Vec<float> x = i + kWidth<float> <= end ? Vec<float>::load_unaligned(in + i)
+                                                      : load_first(in + i, end - i);
+        low |= (x < kLowerTail).mask() << (i - group);
+      }
+      for (; low != 0; low &= low - 1, ++count) {
+        places[count] = group + __builtin_ctzll(low);
+        tail[count] = in[places[count]];
+      }
+    }
+    map_row(end - first, out + first, gelu, in + first);
+    map_row(count, tail, gelu_of_tail, tail);
+    for (Index i = 0; i < count; ++i) out[places[i]] = tail[i];
+  }
+}
+
+}  // namespace
+
+template <Isa isa, class T>
+void Gelu<isa, T>::forward(Index size, const T* in, T* out) {
+  parallel_for(size, kCost, kBlock,
+               [=](Index begin, Index end) { gelu_row(end - begin, in + begin, out + begin); });
+}
+
+template <Isa isa, class T>
+void Gelu<isa, T>::backward(Index size, const T* gradient, const T* in, T* out) {
+  const auto derivative = [](Vec<T> dy, Vec<T> x) INLINE_LAMBDA {
+    const Normal<T> at = normal(x);
+    return dy * xsimd::fma(within_reach<T>(x), at.density, at.probability);
+  };
+  map(size, kCost, out, derivative, gradient, in);
+}
+
+template struct Gelu<kIsa, float>;
+template struct Gelu<kIsa, double>;
+
+}  // namespace kernels

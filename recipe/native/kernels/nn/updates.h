@@ -1,0 +1,29 @@
+// Optimizers' steps. They change their states, and `out` may be an input.
+#pragma once
+
+#include "runtime/dispatch.h"
+#include "runtime/index.h"
+
+namespace kernels {
+
+// In float32, as the engine keeps them.
+struct Step {
+  float rate, decay, rescale;
+  // A negative bound means none.
+  float clip;
+};
+
+struct AdamStep : Step {
+  float beta1, beta2, epsilon;
+};
+
+template <Isa, class T>
+struct Updates {
+  // `velocity` may be null.
+  static void sgd(Index size, const Step&, T momentum, const T* weight, const T* gradient,
+                  T* velocity, T* out);
+  static void adam(Index size, const AdamStep&, const T* weight, const T* gradient, T* mean,
+                   T* variance, T* out);
+};
+
+}  // namespace kernels
