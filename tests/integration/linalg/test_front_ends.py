@@ -1,18 +1,9 @@
-"""Graphs plan their memory, and so hand operators shared buffers and other requests."""
+"""Errors in graphs and training loops, and the arrays that reach the batched operators."""
 
 import mxnet as mx
 import numpy as np
 import pytest
-from linalg_cases import (
-    BATCHED,
-    DIFFERENTIABLE,
-    assert_close,
-    named,
-    needs_our_operators,
-    over,
-    transposed,
-    weights_for,
-)
+from linalg_cases import assert_close, named, needs_our_operators, over, transposed
 from mxnet import nd
 
 pytestmark = needs_our_operators
@@ -33,38 +24,6 @@ class Block(mx.gluon.HybridBlock):
         if len(results) == 1 and not self.case.is_numpy:
             results = list(results[0])  # one symbol holds all of an operator's outputs
         return [y * 1 for y in results]
-
-
-@pytest.mark.parametrize("mode", HYBRID_MODES, ids=["dynamic", "static"])
-@over(DIFFERENTIABLE)
-def test_hybridized_blocks(case, mode):
-    arrays = case.make((19,), 5, 5)
-    with mx.np_shape(case.is_numpy), mx.util.np_array(case.is_numpy):
-        block = Block(case, **mode)
-        case.check(block(*case.to_mxnet(arrays)), arrays)
-        for requests in (["add"] * 3, ["write", "null", "null"], ["null", "add", "write"]):
-            requests = requests[: len(arrays)]
-            if requests == ["null"]:
-                continue
-            expected = case.gradients(arrays, requests, initial=10)
-            for _ in range(2):
-                got = case.gradients(arrays, requests, initial=10, run=block)
-                for actual, wanted in zip(got, expected, strict=True):
-                    assert_close(actual, wanted)
-
-
-@over(BATCHED)
-def test_bound_symbols(case):
-    arrays = case.make((19,), 5, 3)
-    (symbol,) = case(*(mx.sym.var(f"x{i}") for i in range(len(arrays))), front_end=mx.sym)
-    gradients = case.to_mxnet([np.full_like(array, 10) for array in arrays])
-    executor = symbol.bind(mx.cpu(), case.to_mxnet(arrays), gradients, grad_req="add")
-    results = executor.forward(is_train=True)
-    case.check(results, arrays)
-    executor.backward(case.to_mxnet(weights_for(results)))
-    written = case.gradients(arrays, ["write"] * len(arrays))
-    for actual, expected in zip(gradients, written, strict=True):
-        assert_close(actual.asnumpy(), expected + 10)
 
 
 @pytest.mark.parametrize("mode", HYBRID_MODES, ids=["dynamic", "static"])

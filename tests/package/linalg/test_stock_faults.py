@@ -3,7 +3,9 @@
 import mxnet as mx
 import numpy as np
 import pytest
-from linalg_cases import ALL, DIFFERENTIABLE, EMULATED, assert_close, needs_our_operators, over
+from linalg_cases import ALL, EMULATED, needs_our_operators, over
+from operators.harness.row import rows_of
+from operators.harness.runner import running
 
 pytestmark = needs_our_operators
 
@@ -11,39 +13,12 @@ EMPTY_SIZES = [((0,), 3, 2), ((2,), 0, 2), ((2,), 3, 0), ((2, 0), 3, 2)]
 TAKE_OUT = [c for c in ALL if not c.is_numpy or c.name in ("np.matmul", "np.dot", "np.einsum")]
 
 
-@over(DIFFERENTIABLE)
-def test_gradient_requests(case):
-    arrays = case.make((2,), 5, 3)
-    count = len(arrays)
-    written = case.gradients(arrays, ["write"] * count, initial=np.nan)
-    for requests in (["add"] * count, ["add", "null", "write"], ["null", "add", "add"]):
-        requests = requests[:count]
-        if requests == ["null"]:
-            continue
-        got = case.gradients(arrays, requests, initial=10)
-        for request, actual, gradient in zip(requests, got, written, strict=True):
-            expected = {"write": gradient, "add": gradient + 10, "null": 0 * gradient + 10}
-            assert_close(actual, expected[request], requests)
-
-
-@pytest.mark.parametrize("shift", [1] if EMULATED else [-1, 0, 1])
-@over(TAKE_OUT)
-def test_output_may_overlap_any_input(case, shift):
-    arrays = case.make((3,), 6, 6)
-    for shared, array in enumerate(arrays):
-        inputs = case.to_mxnet(arrays)
-        outputs = case(*inputs)
-        memory = mx.nd.zeros(array.size + outputs[0].size + 2, dtype="float64")
-
-        def view(start, like, memory=memory):
-            part = memory[start : start + like.size].reshape(like.shape)
-            return part.as_np_ndarray() if case.is_numpy else part
-
-        inputs[shared] = view(1, array)
-        inputs[shared][:] = array
-        outputs[0] = view(1 + shift, outputs[0])
-        case(*inputs, out=outputs if len(outputs) > 1 else outputs[0])
-        case.check(outputs, arrays)
+def test_gradient_requests_and_overlapping_outputs():
+    """Every build runs these of the operator table's checks, which the quick part leaves out."""
+    checks = ["write", "add", "null", "overlap"]
+    with running() as runner:
+        errors = runner.errors("linalg", rows_of("linalg"), checks)
+    assert not errors, "\n".join(errors)
 
 
 @pytest.mark.parametrize("size", EMPTY_SIZES[:2] if EMULATED else EMPTY_SIZES, ids=str)

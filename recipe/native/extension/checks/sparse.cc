@@ -38,6 +38,10 @@ void check_slice(const Inputs& in, const Keywords& keywords) {
   }
 }
 
+void check_mean(const Inputs& in, const Keywords&) {
+  require(in[0].extent(0, in[0].ndim) > 0, "sparse data must not be empty");
+}
+
 void check_edge_id(const Inputs& in, const Keywords&) {
   require_within(in[1].values, 0, in[0].rows() - 1, "u");
 }
@@ -59,6 +63,7 @@ std::vector<Index> checked_vertices(const StoredArray& vertices, const StoredArr
 void check_subgraph(const Inputs& in, const Keywords&) {
   for (size_t i = 1; i < in.size(); ++i) {
     const auto vertices = checked_vertices(in[i], in[0]);
+    require(!vertices.empty(), "there must be a vertex");
     require(std::is_sorted(vertices.begin(), vertices.end()), "the vertices must be sorted");
   }
 }
@@ -104,6 +109,7 @@ SparseCheck sparse_check_for(const std::string& name) {
       {"_div_scalar", check_divisor},
       {"_scatter_elemwise_div", check_divisor},
       {"_sparse_retain", check_retain},
+      {"mean", check_mean},
       {"slice", check_slice},
       {"_contrib_edge_id", check_edge_id},
       {"_contrib_dgl_subgraph", check_subgraph},

@@ -82,8 +82,10 @@ NDArray dense_like(const NDArray& array) {
 struct Shielded {
   GeneralFunction stock;
   SparseCheck check;
-  // It sums over an axis, and so neither works in place nor needs an input with elements.
+  // A sum over an axis, which is zero if an input is empty.
   bool is_product;
+  // An output may be exactly an input.
+  bool works_in_place;
 
   void operator()(const abi::Attributes& attributes, const mxnet::OpContext& context,
                   const Arrays& inputs, const abi::Requests& requests,
@@ -115,10 +117,10 @@ struct Shielded {
     if (request == mxnet::kNullOp || !is_dense(output)) return false;
     if (request == mxnet::kAddTo) return true;
     if (request != mxnet::kWriteInplace) return false;
-    return is_product || std::any_of(in.begin(), in.end(), [&](const NDArray& input) {
-             return is_dense(input) && input.var() == output.var() &&
-                    !identical(abi::to_tensor(input), abi::to_tensor(output));
-           });
+    return !works_in_place || std::any_of(in.begin(), in.end(), [&](const NDArray& input) {
+      return is_dense(input) && input.var() == output.var() &&
+             !identical(abi::to_tensor(input), abi::to_tensor(output));
+    });
   }
 
   // A dense result that is to be added, or that overlaps an input, is computed apart.
@@ -146,7 +148,11 @@ struct Shielded {
 
 GeneralFunction shield_sparse_calls(const nnvm::Op* op, const GeneralFunction& stock) {
   const bool is_product = op->name == "dot" || op->name == "_backward_dot";
-  return GeneralFunction::of(sparse::Shielded{stock, sparse_check_for(op->name), is_product});
+  // A copy would make these cost as much as their dense forms.
+  const bool works_in_place =
+      op->name.find("_update") != std::string::npos || op->name.rfind("elemwise_", 0) == 0;
+  return GeneralFunction::of(
+      sparse::Shielded{stock, sparse_check_for(op->name), is_product, works_in_place});
 }
 
 }  // namespace extension

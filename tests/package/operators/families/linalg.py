@@ -1,14 +1,8 @@
 """Linear algebra. The cases can be made at any size, which other tests use."""
 
-from linalg_cases import ALL
+from linalg_cases import ALL, BATCHED, BATCHED_NUMPY
 
 from operators import Row, Sample, symmetric
-
-KNOWN = {
-    "linalg.syrk": {"mistakes:*empty axes of length 5": "aborts"},
-    "linalg.gelqf": {"mistakes:*empty axes of length 5": "aborts"},
-    "linalg.makediag": {"mistakes:*empty axis 1": "aborts"},
-}
 
 
 def sample_of(case, *size):
@@ -23,11 +17,13 @@ def row_of(cases):
     return Row(
         case.name if case.is_numpy else f"nd.{case.name}",
         (lambda _, a, b: a @ b) if einsum else case.reference,
-        [sample_of(each, (2,), 5, 3) for each in cases] + [sample_of(case, (2, 3), 4, 4)],
+        # 19 members fill the widest vector and leave a tail.
+        [sample_of(each, (2,), 5, 3) for each in cases] + [sample_of(case, (19,), 4, 4)],
+        types=("float64", "float32"),
         gradient=case.differentiable,
         normalise=case.normalise,
         large=[sample_of(case, (150,), 12, 13)],
-        known=KNOWN.get(case.name, {}),
+        ours=case in BATCHED + BATCHED_NUMPY,
     )
 
 

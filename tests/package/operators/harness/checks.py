@@ -265,7 +265,8 @@ def graph(**flags):
         for _ in range(2):
             assert_results(row, sample, forward(row, sample, run=run))
         if count := len(differentiable(row, sample)):
-            plans = [["write"] * count, ["add"] * count, *_each_frozen(count, "write")[:2]]
+            plans = [["write"] * count, ["add"] * count]
+            plans += _each_frozen(count, "add")[:1] + _each_frozen(count, "write")[1:]
             _assert_requests(row, sample, plans, Pass(row, sample).backward(), run)
 
     return check

@@ -13,6 +13,7 @@ from .row import family_names, rows_of
 from .verdicts import Outcome, judge
 
 QUICK = ("values", "ours")
+HARMFUL = ("bad", "mistakes")
 SETTINGS = {
     "OMP_NUM_THREADS": "1",
     "DMLC_LOG_STACK_TRACE_DEPTH": "0",
@@ -101,9 +102,9 @@ class Runner:
     def run(self, family, name, checks, only="*"):
         """The outcomes of the trials that `only` matches."""
         jobs = [
-            (self.plain, [check for check in checks if check not in ("threads", "mistakes")]),
+            (self.plain, [check for check in checks if check not in ("threads", *HARMFUL)]),
             (self.threaded, [check for check in checks if check == "threads"]),
-            (self.plain, [check for check in checks if check == "mistakes"]),
+            (self.plain, [check for check in checks if check in HARMFUL]),
         ]
         return [o for worker, chosen in jobs for o in worker.run(family, name, chosen, only)]
 

@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from .platforms import AT_HOME, TRAITS
-from .row import Known
-
-SHARED = {"inplace|overlap": Known("stock operators overwrite what they still need", strict=False)}
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ def matches(label, patterns):
 def judge(row, outcomes):
     """Returns the outcomes that are errors, and the failures that were expected."""
     errors, expected = [], set()
-    for pattern, known in (SHARED | row.known).items():
+    for pattern, known in row.known.items():
         if known.on is None or known.on in TRAITS:
             named = [outcome for outcome in outcomes if matches(outcome.label, pattern)]
             failed = {outcome.label for outcome in named if outcome.failure is not None}

@@ -16,6 +16,7 @@ from . import calls
 from .checks import CHECKS
 from .platforms import EMULATED
 from .row import rows_of
+from .runner import HARMFUL
 from .verdicts import matches
 
 # A loop is caught by the processor time that it uses, which does not depend on the machine's load.
@@ -98,7 +99,7 @@ def main():
 
     for line in sys.stdin:
         job = json.loads(line)
-        isolated = job["checks"] == ["mistakes"] and sys.platform == "linux"
+        isolated = job["checks"][0] in HARMFUL and sys.platform == "linux"
         send({"exit": (run_in_a_copy if isolated else run)(job, send) or 0})
 
 

@@ -46,6 +46,7 @@ bool match(Call& call) {
 bool encode(Call& call) {
   const Index boxes = call.in[3].rows();
   require(boxes > 0, "refs must not be empty");
+  require(call.in[0].size == call.in[1].size, "samples and matches must have one shape");
   const std::vector<double> samples = values_of(call.in[0]);
   std::vector<double> matches = values_of(call.in[1]);
   for (size_t i = 0; i < matches.size(); ++i) {

@@ -46,10 +46,18 @@ bool convolve(Call& call) {
   return true;
 }
 
+bool infer_convolution(ShapeInference& shapes) {
+  for (Index step : shapes.keywords.integers("stride").value_or(std::vector<Index>())) {
+    require(step > 0, "stride must be positive");
+  }
+  return shapes.run_stock();
+}
+
 // The stock inference empties the list of output shapes, and then writes to it.
 bool infer_product(ShapeInference& shapes) {
   if (shapes.in(0).ndim < 0) return false;
   shapes.set_in(1, shapes.in(0).lengths());
+  shapes.set_in(0, shapes.in(1).lengths());
   shapes.set_out(0, shapes.in(1).lengths());
   for (int i = 2; i < shapes.inputs(); ++i) shapes.set_in(i, {1});
   for (int i = 1; i < shapes.outputs(); ++i) shapes.set_out(i, {1});
@@ -69,7 +77,7 @@ void check_histogram(const Call& call) {
 const Family family([]() -> Operators {
   return {
       Operator("_contrib_quantize_asym").shapes(infer_sequence_shape).types(infer_sequence_type),
-      Operator("_contrib_quantized_conv").wrap(convolve),
+      Operator("_contrib_quantized_conv").wrap(convolve).shapes(infer_convolution),
       Operator("_contrib_quantized_elemwise_mul").shapes(infer_product),
       Operator("_contrib_quantized_embedding").check(check_embedding),
       Operator("_contrib_calibrate_entropy").check(check_histogram),

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "call/shield.h"
+
 namespace extension {
 namespace {
 
@@ -94,6 +96,13 @@ Operator linalg(const char* name, TypedRun float32, TypedRun float64) {
   return lasting(name).replace([ours = by_type(float32, float64)](Call& call) {
     return ours(call) || run_guarded(call, StockTrait::kNone);
   });
+}
+
+Operator trying_first(Run special, Operator general) {
+  general.run = [special, rest = general.run](Call& call) {
+    return Shield{true, false}.run(call, special) || rest(call);
+  };
+  return general;
 }
 
 Operator linalg_only(const char* name, TypedRun float32, TypedRun float64) {

@@ -25,5 +25,7 @@ Operator guarded_linalg(const char* name, StockTrait trait = StockTrait::kNone);
 Operator linalg(const char* name, TypedRun float32, TypedRun float64);
 // Ours alone, where the stock operator would refuse what they decline, or get it wrong.
 Operator linalg_only(const char* name, TypedRun float32, TypedRun float64);
+// The same operator, but `special` is offered each call first, and is shielded.
+Operator trying_first(Run special, Operator general);
 
 }  // namespace extension

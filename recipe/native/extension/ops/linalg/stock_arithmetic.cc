@@ -1,4 +1,6 @@
 // The linear-algebra operators that keep their stock arithmetic.
+#include <set>
+
 #include "ops/linalg/stock.h"
 
 namespace extension {
@@ -17,6 +19,25 @@ void refuse_values_from_nothing(const Call& call) {
   for (const Tensor& input : call.in) {
     require(input.size > 0 || call.out[0].size == 0, "an empty matrix needs NumPy shape semantics");
   }
+}
+
+// The stock inference leaves an empty axis out of the count of elements.
+bool infer_diagflat(ShapeInference& shapes) {
+  const Shape input = shapes.in(0);
+  if (!input.is_known() || input.extent(0, input.ndim) > 0) return shapes.run_stock();
+  const Index side = std::abs(shapes.keywords.integer("k").value_or(0));
+  shapes.set_out(0, {side, side});
+  return true;
+}
+
+bool infer_tensorsolve(ShapeInference& shapes) {
+  std::set<int> seen;
+  if (const int ndim = shapes.in(0).ndim; ndim > 0) {
+    for (Index axis : shapes.keywords.integers("a_axes").value_or(std::vector<Index>())) {
+      require(seen.insert(checked_axis(axis, ndim, "axes")).second, "axes names an axis twice");
+    }
+  }
+  return shapes.run_stock();
 }
 
 const Family family([]() -> Operators {
@@ -44,7 +65,7 @@ const Family family([]() -> Operators {
       guarded_linalg("_backward_interleaved_matmul_selfatt_valatt"),
       guarded_linalg("_np_diag"),
       guarded_linalg("_backward_np_diag"),
-      guarded_linalg("_np_diagflat"),
+      guarded_linalg("_np_diagflat").shapes(infer_diagflat),
       guarded_linalg("_backward_np_diagflat"),
       guarded_linalg("_np_diagonal"),
       guarded_linalg("_backward_np_diagonal"),
@@ -56,7 +77,6 @@ const Family family([]() -> Operators {
       guarded_linalg("_npi_eigh", StockTrait::kFactorises),
       guarded_linalg("_npi_eigvals", StockTrait::kFactorises),
       guarded_linalg("_npi_eigvalsh", StockTrait::kFactorises),
-      guarded_linalg("_backward_npi_norm", StockTrait::kHasPlaceholders),
       guarded_linalg("_npi_pinv", StockTrait::kFactorises),
       guarded_linalg("_npi_pinv_scalar_rcond", StockTrait::kFactorises),
       guarded_linalg("_npi_svd", StockTrait::kFactorises),
@@ -67,12 +87,10 @@ const Family family([]() -> Operators {
       guarded_linalg("_backward_npi_tensordot_int_axes"),
       guarded_linalg("_npi_tensorinv"),
       guarded_linalg("_backward_npi_tensorinv"),
-      guarded_linalg("_npi_tensorsolve"),
+      guarded_linalg("_npi_tensorsolve").shapes(infer_tensorsolve),
       guarded_linalg("_backward_npi_tensorsolve"),
       guarded_linalg("_npi_tril"),
       guarded_linalg("_backward_tril"),
-      guarded_linalg("_npi_einsum"),
-      guarded_linalg("_backward_npi_einsum"),
   };
 });
 
