@@ -1,1 +1,1 @@
-"""Measures our packages beside the wheel, PyTorch, JAX and NumPy."""
+"""Measures our packages beside the wheel, PyTorch, JAX, NumPy and onnxruntime."""

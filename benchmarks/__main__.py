@@ -14,7 +14,17 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import batched, overheads, repackaging
+from benchmarks import (
+    batched,
+    busy,
+    everyday,
+    inference,
+    networks,
+    overheads,
+    reading,
+    repackaging,
+    tiny,
+)
 from benchmarks.contenders import Arena, BenchmarkError, Contender
 from benchmarks.report import table
 from benchmarks.setting import Setting
@@ -28,6 +38,12 @@ SUITES: dict[str, Callable[[Setting], Iterator[str]]] = {
     "scaling": overheads.scaling,
     "wheel": repackaging.wheel,
     "import": repackaging.import_time,
+    "everyday": everyday.everyday,
+    "networks": networks.networks,
+    "inference": inference.inference,
+    "tiny": tiny.tiny,
+    "busy": busy.busy,
+    "reading": reading.reading,
 }
 # "sizes" includes the cells of "headline".
 DEFAULT_SUITES = [name for name in SUITES if name != "headline"]
@@ -57,6 +73,7 @@ def _parse_arguments() -> argparse.Namespace:
         metavar="NAME=PYTHON",
         help="a variant of our packages; the first is measured in most detail",
     )
+    parser.add_argument("--earlier", type=_python, metavar="PYTHON", help="an earlier release")
     parser.add_argument("--wheel", required=True, type=_python, metavar="PYTHON")
     parser.add_argument("--output", required=True, type=Path, metavar="DIR")
     parser.add_argument("--only", action="extend", nargs="+", choices=SUITES)
@@ -77,6 +94,7 @@ def main() -> None:
     # JAX has no setting for this, and always uses every processor that it may.
     threads = len(os.sched_getaffinity(0))
     ours = [Contender(name, python, "mxnet", threads) for name, python in arguments.ours]
+    earlier = arguments.earlier and Contender("earlier", arguments.earlier, "mxnet", threads)
     wheel = Contender("wheel", arguments.wheel, "mxnet", threads)
     peers = [
         Contender(name, sys.executable, library, threads)
@@ -88,14 +106,16 @@ def main() -> None:
         TemporaryDirectory() as scratch,
         closing(Arena(Path(scratch))) as arena,
     ):
-        setting = Setting(arena, ours, wheel, peers[0], peers, arguments.output)
-        tables = [_describe(setting)]
-        print(tables[0], end="", flush=True)
+        setting = Setting(arena, ours, earlier, wheel, peers[0], peers)
+        tables = ["# Benchmark results\n\n", _describe(setting)]
+        print(tables[-1], end="", flush=True)
         for suite in arguments.only or DEFAULT_SUITES:
             for text in SUITES[suite](setting):
                 print(text, end="", flush=True)
                 tables.append(text)
-    (arguments.output / "results.md").write_text("# Benchmark results\n\n" + "".join(tables))
+            # After each suite, so that a failure keeps what came before it.
+            (arguments.output / "results.md").write_text("".join(tables))
+            setting.chart.draw(arguments.output / "performance.svg")
 
 
 if __name__ == "__main__":

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import product
-from statistics import geometric_mean
 
 from benchmarks.cases import Case
-from benchmarks.report import draw_chart, milliseconds, table, times
+from benchmarks.report import Speed, milliseconds, summary, table, times
 from benchmarks.setting import Setting
 
 OPERATORS = ("gemm2", "trsm", "potrf", "inverse")
@@ -42,13 +41,16 @@ def other_operators(setting: Setting) -> Iterator[str]:
 
 
 def likelihood(setting: Setting) -> Iterator[str]:
-    contenders = [*setting.ours, setting.wheel, setting.torch]
+    contenders = [*setting.releases, setting.wheel, setting.torch]
     seconds = setting.arena.compare(Case("likelihood", 12, members=4096), contenders, seconds=0.15)
-    baseline = seconds[setting.torch.name]
+    baselines = [setting.torch.name, *(speed.baseline for speed in setting.beside_earlier)]
     yield table(
         "Gaussian likelihood step, 4096 matrices of 12x12",
-        ["", "ms", "speed / PyTorch"],
-        ([name, milliseconds(time), times(baseline / time)] for name, time in seconds.items()),
+        ["", "ms", *(f"speed / {baseline}" for baseline in baselines)],
+        (
+            [name, milliseconds(time), *(times(Speed(name, b).of(seconds)) for b in baselines)]
+            for name, time in seconds.items()
+        ),
     )
 
 
@@ -68,18 +70,17 @@ def _grid(setting: Setting, groups: dict[str, list[Case]]) -> Iterator[str]:
     names = [contender.name for contender in (*setting.ours, setting.wheel)]
     yield table(
         "Speed / fastest peer: geometric mean (lowest cell)",
-        ["cells", *names],
+        ["cells", *names, *(speed.title for speed in setting.beside_earlier)],
         (
-            [title, *(_summary([ratios[case][name] for case in cases]) for name in names)]
+            [
+                title,
+                *(summary([ratios[case][name] for case in cases]) for name in names),
+                *(summary([s.of(measured[c]) for c in cases]) for s in setting.beside_earlier),
+            ]
             for title, cases in groups.items()
         ),
     )
-    single_precision = {case: ratio for case, ratio in ratios.items() if case.dtype == "float32"}
-    draw_chart(single_precision, setting.output / "performance.svg")
-
-
-def _summary(ratios: list[float]) -> str:
-    return f"{times(geometric_mean(ratios))} ({times(min(ratios))})"
+    setting.chart.batched |= {case: r for case, r in ratios.items() if case.dtype == "float32"}
 
 
 def _ratios(setting: Setting, seconds: dict[str, float]) -> dict[str, float]:
@@ -89,6 +90,7 @@ def _ratios(setting: Setting, seconds: dict[str, float]) -> dict[str, float]:
 
 def _header(setting: Setting) -> list[str]:
     ratios = [f"{ours.name}: speed / fastest peer" for ours in setting.ours]
+    ratios += [speed.title for speed in setting.beside_earlier]
     return ["operator", "type", "n", *(contender.name for contender in setting.everyone), *ratios]
 
 
@@ -100,6 +102,7 @@ def _row(setting: Setting, case: Case, measured: Times) -> list[object]:
         case.n,
         *(milliseconds(measured[case][contender.name]) for contender in setting.everyone),
         *(times(ratios[ours.name]) for ours in setting.ours),
+        *(times(speed.of(measured[case])) for speed in setting.beside_earlier),
     ]
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -40,17 +41,26 @@ class Contender:
         return variables | {"JAX_PLATFORMS": "cpu"}
 
 
+# For each contender, "module:function" in `workloads`, and then that function's arguments.
+Work = dict[Contender, tuple[object, ...]]
+
+
 class Arena:
     """Starts contenders when first asked, and compares them."""
 
     def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
+        self.scratch = scratch
         self._processes: dict[Contender, subprocess.Popen[str]] = {}
 
     def close(self) -> None:
-        for process in self._processes.values():
-            process.kill()
-            process.communicate()
+        self.dismiss(list(self._processes))
+
+    def dismiss(self, contenders: Iterable[Contender]) -> None:
+        """Ends their processes. The next request starts a new one."""
+        for contender in contenders:
+            if process := self._processes.pop(contender, None):
+                process.kill()
+                process.communicate()
 
     def ask(self, contender: Contender, method: str, *arguments: object) -> Any:
         if contender not in self._processes:
@@ -74,7 +84,7 @@ class Arena:
         return json.loads(answer)
 
     def save(self, inputs: list[Array]) -> list[str]:
-        paths = [str(self._scratch / f"input{i}.npy") for i in range(len(inputs))]
+        paths = [str(self.scratch / f"input{i}.npy") for i in range(len(inputs))]
         for path, array in zip(paths, inputs, strict=True):
             np.save(path, array)
         return paths
@@ -85,19 +95,52 @@ class Arena:
         """Checks each contender's result, then returns its seconds for one call."""
         inputs = case.inputs()
         paths, expected = self.save(inputs), case.expected(inputs)
-        output = str(self._scratch / "output.npy")
+        output = str(self.scratch / "output.npy")
         for contender in contenders:
             self.ask(contender, "prepare", case.operator.split(",")[0], paths, output)
             result = np.load(output)
             expected = result if expected is None else expected
             if not _agrees(result, expected, case.dtype):
                 raise BenchmarkError(f"{contender.name} gave a wrong result for {case}")
-        medians: dict[str, list[float]] = {contender.name: [] for contender in contenders}
+        return self.race(contenders, rounds, seconds)
+
+    def load(
+        self, title: str, work: Mapping[Contender, tuple[object, ...]], is_random: bool = False
+    ) -> None:
+        """Prepares a workload, and checks each contender's results against the first one's."""
+        output = str(self.scratch / "outputs.npz")
+        expected: list[Array] = []
+        for contender, request in work.items():
+            self.ask(contender, "load", output, *request)
+            with np.load(output) as saved:
+                # MXNet gives indices as floats, and scalars with one axis.
+                results = [np.atleast_1d(x).astype("float32") for x in saved.values()]
+            if is_random:  # Then only the shapes must agree, and every value be finite.
+                results = [0 * x for x in results]
+            expected = expected or results
+            if len(results) != len(expected) or not all(
+                _agrees(*pair, "float32") for pair in zip(results, expected, strict=True)
+            ):
+                first = next(iter(work)).name
+                raise BenchmarkError(f"{contender.name} does not agree with {first} on {title}")
+
+    def race(
+        self, contenders: list[Contender], rounds: int = 5, seconds: float = 0.025
+    ) -> dict[str, float]:
+        """Each contender's seconds for the call that it has prepared."""
+        turns = self.take_turns(contenders, rounds, seconds)
+        return {name: min(map(median, calls)) for name, calls in turns.items()}
+
+    def take_turns(
+        self, contenders: list[Contender], rounds: int, seconds: float
+    ) -> dict[str, list[list[float]]]:
+        """The time of every call, by contender and round."""
+        turns: dict[str, list[list[float]]] = {contender.name: [] for contender in contenders}
         for turn in range(rounds):
             first = turn % len(contenders)
             for contender in contenders[first:] + contenders[:first]:
-                medians[contender.name].append(median(self.ask(contender, "time", seconds)))
-        return {name: min(times) for name, times in medians.items()}
+                turns[contender.name].append(self.ask(contender, "time", seconds))
+        return turns
 
 
 def _agrees(result: Array, expected: Array, dtype: str) -> bool:

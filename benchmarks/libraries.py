@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from benchmarks.cases import Array
+from benchmarks.workloads import seeded
 
 Call = Callable[[], Any]
 
@@ -17,6 +18,13 @@ class Library(Protocol):
     def bind(self, operator: str, inputs: list[Array]) -> Call: ...
 
     def to_numpy(self, result: Any) -> Array: ...
+
+
+def seed_gluon_weights(network: Any) -> None:
+    """NumPy's generator, unlike MXNet's, gives the same weights with any number of threads."""
+    weights = network.collect_params(".*weight").values()
+    for weight, values in zip(weights, seeded.weights(w.shape for w in weights), strict=True):
+        weight.set_data(import_module("mxnet").nd.array(values))
 
 
 class MXNet:
@@ -77,11 +85,7 @@ class MXNet:
         network = self.mx.gluon.model_zoo.vision.resnet18_v1()
         network.initialize()
         network(self.mx.nd.zeros((1, 3, 32, 32)))
-        # NumPy's generator, unlike MXNet's, gives the same weights with any number of threads.
-        rng = np.random.default_rng(0)
-        for weight in network.collect_params(".*weight").values():
-            scale = np.prod(weight.shape[1:]) ** -0.5
-            weight.set_data(self.mx.nd.array(rng.normal(0, scale, weight.shape)))
+        seed_gluon_weights(network)
         network.hybridize(static_alloc=True, static_shape=True)
         return lambda images: network(images)
 
@@ -173,9 +177,17 @@ class NumPy:
         return np.asarray(result)
 
 
+class NumPyAndMXNet(NumPy):
+    """NumPy in a process where MXNet's engine has started."""
+
+    def __init__(self) -> None:
+        import_module("mxnet").nd.ones((64, 64)).sum().wait_to_read()
+
+
 LIBRARIES: dict[str, Callable[[], Library]] = {
     "mxnet": MXNet,
     "torch": PyTorch,
     "jax": Jax,
     "numpy": NumPy,
+    "numpy and mxnet": NumPyAndMXNet,
 }

@@ -6,7 +6,7 @@ from itertools import product
 
 from benchmarks.batched import OPERATORS
 from benchmarks.cases import Case
-from benchmarks.report import milliseconds, table, times
+from benchmarks.report import microseconds, milliseconds, table, times
 from benchmarks.setting import Setting
 
 
@@ -17,8 +17,8 @@ def single(setting: Setting) -> Iterator[str]:
     for operator, n in product(OPERATORS, (4, 16, 32)):
         # An occasional round is 10 microseconds quicker; with few rounds only one side gets one.
         seconds = setting.arena.compare(Case(operator, n, members=1), [ours, stock], 60, 0.015)
-        microseconds = [f"{time * 1e6:.1f}" for time in seconds.values()]
-        rows.append([operator, n, *microseconds, times(seconds[ours.name] / seconds[stock.name])])
+        ratio = times(seconds[ours.name] / seconds[stock.name])
+        rows.append([operator, n, *map(microseconds, seconds.values()), ratio])
     header = ["operator", "n", ours.name, "MXNET_BATCHED_LINALG=0", "time / stock"]
     yield table("A single matrix (microseconds)", header, rows)
 

@@ -20,7 +20,8 @@ Workload = tuple[str, dict[str, object]]
 
 
 def reading(setting: Setting) -> Iterator[str]:
-    contenders = [setting.wheel, *setting.ours]
+    # The variants differ only in their BLAS, which no reader calls.
+    contenders = [setting.wheel, setting.ours[0]]
     with TemporaryDirectory() as scratch:
         workloads = _workloads(Path(scratch), setting.wheel)
         rows = [[title, *_compare(title, work, contenders)] for title, work in workloads.items()]
@@ -33,7 +34,7 @@ def reading(setting: Setting) -> Iterator[str]:
             [c.name, *(_ask(c, "read", kind, size)["peak"] >> 20 for size in sizes)]
             for c in contenders
         ]
-    speeds = [f"{ours.name}: speed / wheel" for ours in setting.ours]
+    speeds = [f"{ours.name}: speed / wheel" for ours in contenders[1:]]
     yield table("One pass over a file (ms)", ["", *(c.name for c in contenders), *speeds], rows)
     header = ["", f"{ROWS:,} rows", f"{10 * ROWS:,} rows"]
     yield table("CSVIter's growth in peak memory (MiB)", header, memory)

@@ -7,7 +7,7 @@ from time import perf_counter
 
 from benchmarks.cases import Case
 from benchmarks.contenders import BenchmarkError, Contender
-from benchmarks.report import milliseconds, table, times
+from benchmarks.report import speed_table
 from benchmarks.setting import Setting
 
 WORKLOADS = {
@@ -18,22 +18,23 @@ WORKLOADS = {
 
 
 def wheel(setting: Setting) -> Iterator[str]:
-    equal = [setting.wheel, *setting.ours]
+    equal = [setting.wheel, *setting.releases]
     default = [replace(contender, threads=None) for contender in equal]
     measured = {
         f"{title}, {label} threads": setting.arena.compare(case, contenders, 3, 0.15)
         for title, case in WORKLOADS.items()
         for label, contenders in (("equal", equal), ("default", default))
     }
-    yield _beside_wheel(setting, "Beside the wheel (ms)", measured)
+    yield speed_table("Beside the wheel (ms)", measured, setting.speeds(setting.wheel))
 
 
 def import_time(setting: Setting) -> Iterator[str]:
-    contenders = [setting.wheel, *setting.ours]
+    contenders = [setting.wheel, *setting.releases]
     # The best of five, as the first run also compiles bytecode and fills the file cache.
     rounds = [{c.name: _time_import(c) for c in contenders} for _ in range(5)]
     best = {c.name: min(seconds[c.name] for seconds in rounds) for c in contenders}
-    yield _beside_wheel(setting, "Start-up (ms)", {'python -c "import mxnet"': best})
+    measured = {'python -c "import mxnet"': best}
+    yield speed_table("Start-up (ms)", measured, setting.speeds(setting.wheel))
 
 
 def _time_import(contender: Contender) -> float:
@@ -42,19 +43,3 @@ def _time_import(contender: Contender) -> float:
     if subprocess.run(command, env=contender.environment(), check=False).returncode != 0:
         raise BenchmarkError(f"{contender.name} ({contender.python}) cannot import mxnet")
     return perf_counter() - start
-
-
-def _beside_wheel(setting: Setting, title: str, measured: dict[str, dict[str, float]]) -> str:
-    names, baseline = [ours.name for ours in setting.ours], setting.wheel.name
-    return table(
-        title,
-        ["", baseline, *names, *(f"{name}: speed / wheel" for name in names)],
-        (
-            [
-                workload,
-                *(milliseconds(seconds[name]) for name in (baseline, *names)),
-                *(times(seconds[baseline] / seconds[name]) for name in names),
-            ]
-            for workload, seconds in measured.items()
-        ),
-    )

@@ -1,12 +1,25 @@
-"""Markdown tables and the chart."""
+"""Markdown tables."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
+from statistics import geometric_mean
+from typing import NamedTuple
 
-from matplotlib import rc_context
-from matplotlib.figure import Figure
+# For one call, by contender.
+Seconds = dict[str, float]
 
-from benchmarks.cases import Case
+
+class Speed(NamedTuple):
+    """A column that gives one contender's speed relative to another's."""
+
+    subject: str
+    baseline: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.subject}: speed / {self.baseline}"
+
+    def of(self, seconds: Seconds) -> float:
+        return seconds[self.baseline] / seconds[self.subject]
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -19,26 +32,31 @@ def milliseconds(seconds: float) -> str:
     return f"{seconds * 1e3:.2f}"
 
 
+def microseconds(seconds: float) -> str:
+    return f"{seconds * 1e6:.1f}"
+
+
 def times(ratio: float) -> str:
     return f"{ratio:.2f}x"
 
 
-def draw_chart(ratios: dict[Case, dict[str, float]], path: Path) -> None:
-    """Plots each contender's speed, relative to the fastest peer, in a panel for each operator."""
-    operators = list(dict.fromkeys(case.operator for case in ratios))
-    figure = Figure(figsize=(10, 3.2), layout="constrained")
-    panels = figure.subplots(1, len(operators), sharey=True, squeeze=False)[0]
-    for panel, operator in zip(panels, operators, strict=True):
-        cases = sorted((case for case in ratios if case.operator == operator), key=lambda c: c.n)
-        for name in ratios[cases[0]]:
-            panel.plot([c.n for c in cases], [ratios[c][name] for c in cases], ".-", label=name)
-        panel.axhline(1, color="black", linewidth=0.8, label="fastest peer")
-        panel.set(title=operator, xlabel="n", xscale="log", yscale="log")
-        panel.set_xticks([2, 8, 32, 128, 512], ["2", "8", "32", "128", "512"])
-        panel.set_yticks([0.1, 0.3, 1, 3, 10, 30], ["0.1x", "0.3x", "1x", "3x", "10x", "30x"])
-        panel.minorticks_off()
-        panel.grid(alpha=0.3)
-    panels[0].set_ylabel("speed, float32")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "chart"}):
-        figure.savefig(path, metadata={"Date": None, "Creator": None})
+def summary(ratios: Sequence[float]) -> str:
+    return f"{times(geometric_mean(ratios))} ({times(min(ratios))})"
+
+
+def speed_table(
+    title: str,
+    measured: dict[str, Seconds],
+    speeds: Sequence[Speed],
+    unit: Callable[[float], str] = milliseconds,
+    summarized: bool = False,
+) -> str:
+    names = list(next(iter(measured.values())))
+    rows = [
+        [cell, *(unit(seconds[name]) for name in names), *(times(s.of(seconds)) for s in speeds)]
+        for cell, seconds in measured.items()
+    ]
+    if summarized:
+        means = [summary([speed.of(seconds) for seconds in measured.values()]) for speed in speeds]
+        rows.append(["**geometric mean (lowest cell)**", *[""] * len(names), *means])
+    return table(title, ["", *names, *(speed.title for speed in speeds)], rows)

@@ -5,7 +5,9 @@ import os
 import re
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +31,20 @@ class Worker:
         """Makes the first, untimed call, and saves its result to be checked."""
         self.calls = [self.library.bind(operator, [np.load(path) for path in inputs])]
         np.save(output, self.library.to_numpy(self.calls[0]()))
+
+    def run(self, function: str, *arguments: object) -> Any:
+        return resolve_name(f"benchmarks.workloads.{function}")(*arguments)
+
+    def load(self, output: str | None, function: str, *arguments: object) -> None:
+        """As `prepare`, for the call that a function of `workloads` returns."""
+        self.calls = []  # Frees the last workload first.
+        self.calls = [self.run(function, *arguments)]
+        results = self.calls[0]()
+        if output:
+            np.savez(output, *map(self.library.to_numpy, results))
+
+    def peak_bytes(self) -> int:
+        return _resident_bytes("VmHWM")
 
     def time(self, seconds: float, call: int = 0) -> list[float]:
         """Times at least two calls, and more until `seconds` have passed."""

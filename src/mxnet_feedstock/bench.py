@@ -8,19 +8,33 @@ from . import installs, paths, process, tools
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", nargs="+", metavar="SUITE", help="default: every suite")
+    parser.add_argument(
+        "--earlier",
+        type=Path,
+        metavar="CHANNEL",
+        help="a folder with an earlier release's packages, to measure as well",
+    )
     parser.add_argument("--output", type=Path, help="default: build_artifacts/benchmarks")
 
 
 def run(args: argparse.Namespace, root: Path) -> None:
-    ours = []
-    for variant in installs.built_cpu_variants(root):
-        prefix = installs.ours(root, variant, "bench", [installs.WHEEL_PYTHON])
-        ours.append(f"--ours={variant.blas}={tools.python(prefix)}")
+    if args.earlier:
+        installs.require_packages(args.earlier)
+    variants = installs.built_cpu_variants(root)
+    specs = [installs.WHEEL_PYTHON, "pip"]
+    pythons = {v.blas: tools.python(installs.ours(root, v, "bench", specs)) for v in variants}
+    releases = [f"--ours={blas}={python}" for blas, python in pythons.items()]
+    if args.earlier:
+        prefix = installs.earlier(args.earlier, variants[0], specs)
+        releases.append(f"--earlier={tools.python(prefix)}")
+    if not args.only or "inference" in args.only:
+        log = process.new_log(paths.channel(root) / "logs" / "bench.log")
+        process.logged([pythons[variants[0].blas], "-I", "-m", "pip", "install", "onnx"], log)
     peers = installs.plain_venv("peers", root / "benchmarks" / "requirements.txt")
     output = (args.output or paths.channel(root) / "benchmarks").resolve()
     process.shown(
         [
-            *(str(peers), "-B", "-m", "benchmarks", *ours),
+            *(str(peers), "-B", "-m", "benchmarks", *releases),
             *(f"--wheel={installs.stock_wheel(root)}", f"--output={output}"),
             *(["--only", *args.only] if args.only else []),
         ],

@@ -1,0 +1,1 @@
+"""What runs in a contender. Each `bind` returns a call that gives a list of finished arrays."""

@@ -1,0 +1,152 @@
+"""The networks in Gluon."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from benchmarks.libraries import Call, seed_gluon_weights
+from benchmarks.workloads import seeded
+from benchmarks.workloads.architectures import DROPOUT, NETWORKS, Layer
+
+mx = import_module("mxnet")
+nn, rnn = mx.gluon.nn, mx.gluon.rnn
+HybridBlock: Any = nn.HybridBlock
+
+
+def bind(name: str) -> Call:
+    description = NETWORKS[name]
+    network, data = _build(description.layers), mx.nd.array(description.input())
+    network.initialize()
+    seed_gluon_weights(network)
+    network.hybridize(static_alloc=True, static_shape=True)
+    if description.trains:
+        return _training_step(network, data, "adam", lambda output: output.square().mean())
+    return prediction(network, data)
+
+
+def bind_digits() -> Call:
+    """A training step so small that waiting for threads can outweigh its work."""
+    network = _sequence(
+        nn.Conv2D(8, 3, activation="relu"), nn.MaxPool2D(), nn.Dense(64, "relu"), nn.Dense(10)
+    )
+    images = mx.nd.array(seeded.normal((16, 1, 28, 28), seed=1))
+    labels, loss = mx.nd.array(seeded.indices([16], 10)), mx.gluon.loss.SoftmaxCELoss()
+    network.initialize()
+    network(images)
+    seed_gluon_weights(network)
+    network.hybridize()
+    return _training_step(network, images, "sgd", lambda output: loss(output, labels))
+
+
+def prediction(network: Any, data: Any) -> Call:
+    def predict() -> list[Any]:
+        output = network(data)
+        output.wait_to_read()
+        return [output]
+
+    return predict
+
+
+def _training_step(network: Any, data: Any, optimizer: str, loss: Callable[[Any], Any]) -> Call:
+    trainer = mx.gluon.Trainer(network.collect_params(), optimizer)
+
+    def train() -> list[Any]:
+        with mx.autograd.record():
+            output = network(data)
+            losses = loss(output)
+        losses.backward()
+        trainer.step(len(losses))
+        mx.nd.waitall()
+        return [output]
+
+    return train
+
+
+def _sequence(*blocks: Any) -> Any:
+    sequence = nn.HybridSequential()
+    sequence.add(*blocks)
+    return sequence
+
+
+def _build(layers: list[Layer]) -> Any:
+    return _sequence(*(_LAYERS[kind](*arguments) for kind, *arguments in layers))
+
+
+def _projection(inputs: int, outputs: int) -> Any:
+    return nn.Dense(outputs, in_units=inputs, flatten=False)
+
+
+class _Residual(HybridBlock):  # type: ignore[misc]
+    def __init__(self, branch: Any) -> None:
+        super().__init__()
+        self.branch = branch
+
+    def hybrid_forward(self, F: Any, data: Any) -> Any:
+        return data + self.branch(data)
+
+
+class _Attention(HybridBlock):  # type: ignore[misc]
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads, self.depth = heads, width // heads
+        self.query = _projection(width, width)
+        self.key = _projection(width, width)
+        self.value = _projection(width, width)
+
+    def hybrid_forward(self, F: Any, tokens: Any) -> Any:
+        query, key, value = (self._by_head(p(tokens)) for p in (self.query, self.key, self.value))
+        scores = F.batch_dot(query, key, transpose_b=True) * self.depth**-0.5
+        context = F.batch_dot(F.Dropout(scores.softmax(), DROPOUT), value)
+        return self._by_token(context)
+
+    def _by_head(self, tokens: Any) -> Any:
+        """From (batch, length, width) to (batch * heads, length, depth)."""
+        apart = tokens.reshape((0, 0, self.heads, self.depth))
+        return apart.transpose((0, 2, 1, 3)).reshape((-3, -2))
+
+    def _by_token(self, heads: Any) -> Any:
+        apart = heads.reshape((-4, -1, self.heads, -2))
+        return apart.transpose((0, 2, 1, 3)).reshape((0, 0, -3))
+
+
+def _encoder(width: int, heads: int) -> Any:
+    attention = [_Attention(width, heads), _projection(width, width)]
+    feed_forward = [_projection(width, 4 * width), nn.GELU(), _projection(4 * width, width)]
+    encoder = _sequence()
+    for branch in (attention, feed_forward):
+        residual = _Residual(_sequence(*branch, nn.Dropout(DROPOUT)))
+        encoder.add(residual, nn.LayerNorm(in_channels=width))
+    return encoder
+
+
+class _Cells(HybridBlock):  # type: ignore[misc]
+    def __init__(self, width: int, depth: int, batch: int, length: int) -> None:
+        super().__init__()
+        self.batch, self.length = batch, length
+        self.stack = rnn.HybridSequentialRNNCell()
+        for _ in range(depth):
+            self.stack.add(rnn.LSTMCell(width, input_size=width))
+
+    def hybrid_forward(self, F: Any, steps: Any) -> Any:
+        zeros = self.stack.begin_state(batch_size=self.batch, func=F.zeros)
+        outputs, _ = self.stack.unroll(self.length, steps, zeros, merge_outputs=True)
+        return outputs
+
+
+_LAYERS: dict[str, Callable[..., Any]] = {
+    "convolution": lambda inputs, outputs, kernel, stride, groups: nn.Conv2D(
+        outputs, kernel, stride, kernel // 2, groups=groups, use_bias=False, in_channels=inputs
+    ),
+    "batch norm": lambda width: nn.BatchNorm(in_channels=width),
+    "relu": lambda _: nn.Activation("relu"),
+    "relu6": lambda _: nn.HybridLambda(lambda F, data: data.clip(0, 6)),
+    "prelu": lambda width: nn.PReLU(in_channels=width),
+    "sigmoid": lambda _: nn.Activation("sigmoid"),
+    "residual": lambda layers: _Residual(_build(layers)),
+    "average": nn.GlobalAvgPool2D,
+    "dense": lambda inputs, outputs: nn.Dense(outputs, in_units=inputs),
+    "embedding": nn.Embedding,
+    "encoder": _encoder,
+    "lstm": lambda width, depth: rnn.LSTM(width, depth, "NTC", input_size=width),
+    "cells": _Cells,
+}
