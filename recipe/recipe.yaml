@@ -87,7 +87,7 @@ outputs:
             - if: not (win and build_platform == "linux-64")
               then: openblas ${{ openblas_builds }}
             - if: linux
-              then: ${{ openmp }}
+              then: ["${{ openmp }}", "${{ openmp_mutex }}"]
         - if: blas_impl == "mkl" and not (win and build_platform == "linux-64")
           then: [mkl, mkl-devel]
         - if: win
@@ -176,6 +176,7 @@ outputs:
       host:
         - libmxnet-blas ==${{ version }}
         - ${{ openmp }}
+        - ${{ openmp_mutex }}
       run:
         - libmxnet-blas ==${{ version }}
         - ${{ openmp }}
@@ -273,6 +274,7 @@ outputs:
           then:
             - ${{ pin_subpackage("libmxnet-extension", exact=True) }}
             - ${{ openmp }}
+            - ${{ openmp_mutex }}
             - libgcc
             - libstdcxx
             # The codecs that the engine exports. Their run_exports make the run requirements.
