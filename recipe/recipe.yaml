@@ -295,6 +295,7 @@ outputs:
         - libmxnet-blas ==${{ version }}
         - if: linux
           then:
+            - ${{ pin_subpackage("libmxnet-extension", exact=True) }}
             - ${{ pin_subpackage("libmxnet-linalg", exact=True) }}
             - ${{ openmp }}
             - ${{ openmp_mutex }}
