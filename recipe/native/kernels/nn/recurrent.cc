@@ -52,9 +52,9 @@ void sum_rows(Index rows, Index columns, const T* values, T* out) {
 }  // namespace
 
 template <class T>
-void RecurrentPass<T>::forward(const RecurrentShape& shape, const RecurrentWeights<const T>& weights,
-                               const T* input, T* state, T* memory, T* output,
-                               bool backward_follows) {
+void RecurrentPass<T>::forward(const RecurrentShape& shape,
+                               const RecurrentWeights<const T>& weights, const T* input, T* state,
+                               T* memory, T* output, bool backward_follows) {
   const Index size = shape.cell.size, width = shape.cell.gates() * size, carried = shape.state_size;
   const Index rows = shape.steps * shape.batch, history = backward_follows ? rows : shape.batch;
   gates_ = gates_buffer_.reserve<T>(rows * width);
@@ -89,16 +89,16 @@ void RecurrentPass<T>::forward(const RecurrentShape& shape, const RecurrentWeigh
       const Index step = shape.is_reversed ? shape.steps - 1 - turn : turn;
       const Index row = step * shape.batch + first, past = backward_follows ? row : first;
       std::copy_n(state + first * carried, count * carried, states_ + past * carried);
-      product<T>(count, width, carried, state + first * carried, false, recurrent, !is_transposed, 0,
-                 from_state);
+      product<T>(count, width, carried, state + first * carried, false, recurrent, !is_transposed,
+                 0, from_state);
       for (Index i = 0; i < count; ++i) {
         T* result = unprojected_ + (past + i) * size;
         if (is_padding(shape, step, first + i)) {
           std::fill_n(result, size, T(0));
           continue;
         }
-        run_cell(shape.cell, {gates_ + (row + i) * width, from_state + i * width, weights.input_bias,
-                              weights.state_bias, state + (first + i) * carried,
+        run_cell(shape.cell, {gates_ + (row + i) * width, from_state + i * width,
+                              weights.input_bias, weights.state_bias, state + (first + i) * carried,
                               memory ? memory + (first + i) * size : nullptr,
                               kept_ + (past + i) * size, result});
       }
@@ -126,7 +126,8 @@ void RecurrentPass<T>::backward(const RecurrentShape& shape,
   const Index rows = shape.steps * shape.batch;
   Buffer buffers[3];
   T* from_input = buffers[0].reserve<T>(rows * width);
-  T* from_state = shape.cell.kind == CellKind::kGru ? buffers[1].reserve<T>(rows * width) : from_input;
+  T* from_state =
+      shape.cell.kind == CellKind::kGru ? buffers[1].reserve<T>(rows * width) : from_input;
   T* of_projected = weights.projection ? buffers[2].reserve<T>(rows * carried) : nullptr;
 
   const auto run_cell = dispatch([](auto isa) { return &RecurrentCell<isa, T>::backward; });

@@ -70,8 +70,8 @@ void RecurrentCell<isa, T>::forward(const Cell& cell, const CellStep<T>& step) {
       output = (T(1) - update) * candidate + update * at.get(step.state);
     } else {
       const V x = sum(0);
-      output = keep(0, cell.kind == CellKind::kTanh ? xsimd::tanh(x)
-                                                    : xsimd::select(x <= T(0), V(T(0)), x));
+      output = keep(
+          0, cell.kind == CellKind::kTanh ? xsimd::tanh(x) : xsimd::select(x <= T(0), V(T(0)), x));
     }
     at.set(step.output, 0, output);
   }
@@ -88,7 +88,8 @@ void RecurrentCell<isa, T>::backward(const Cell& cell, const CellGradient<T>& st
     V bypass = zero;
     if (cell.kind == CellKind::kLstm) {
       const V input = gate(0), forget = gate(1), candidate = gate(2), emit = gate(3);
-      const V earlier = at.get(step.kept), unclipped = xsimd::fma(forget, earlier, input * candidate);
+      const V earlier = at.get(step.kept),
+              unclipped = xsimd::fma(forget, earlier, input * candidate);
       const V memory = clipped<T>(cell, unclipped), squashed = xsimd::tanh(memory);
       V inner = at.get(step.memory) + gradient * emit * (one - squashed * squashed);
       if (cell.clips) inner = xsimd::select(memory == unclipped, inner, zero);

@@ -15,7 +15,7 @@ def exactly(number: SupportsFloat) -> float | int:
 
 
 def with_number(operator: Callable[..., Any], array: Any, number: SupportsFloat, out: Any) -> Any:
-    """Applies one of the engine's scalar operators, which take a number for an integer by default."""
+    """Applies a scalar operator, which by default takes its number for an integer."""
     if isinstance(number, _INTEGERS):
         return operator(array, exactly(number), out=out)
     value = float(number)

@@ -51,7 +51,9 @@ def rnn(x, parameters, h, *rest, **options):
             i = layer * sides + side
             (wx, wh, *projection), (bx, bh) = matrices[i], biases[i]
             for t in range(lengths[n])[:: -1 if side else 1]:
-                new, c[i, n] = cell(mode, wx @ x[t, n] + bx, wh @ h[i, n] + bh, h[i, n], c[i, n], bounds)
+                new, c[i, n] = cell(
+                    mode, wx @ x[t, n] + bx, wh @ h[i, n] + bh, h[i, n], c[i, n], bounds
+                )
                 y[t, n, side] = h[i, n] = projection[0] @ new if projection else new
         x = y.reshape(*x.shape[:2], sides * h.shape[2])
     return [x, h, c][: (3 if mode == "lstm" else 2) if options.get("state_outputs") else 1]

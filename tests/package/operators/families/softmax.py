@@ -48,7 +48,9 @@ ROWS = [
             Sample(real(2, 3, 2), LENGTHS, axis=-2, use_length=True),
         ],
         ours=True,
-        bad=[Bad(Sample(real(2, 2, 2), LENGTHS, use_length=True), "length must be between 0 and 2")],
+        bad=[
+            Bad(Sample(real(2, 2, 2), LENGTHS, use_length=True), "length must be between 0 and 2")
+        ],
     ),
     Row(
         "nd.softmax widened",

@@ -26,7 +26,8 @@ struct Network {
     require(layers > 0, "num_layers must be positive");
     require(!projection || (has_memory && state_size > 0 && state_size <= cell.size),
             "projection_size needs an LSTM, and must be between 1 and state_size");
-    const auto lowest = given.real("lstm_state_clip_min"), highest = given.real("lstm_state_clip_max");
+    const auto lowest = given.real("lstm_state_clip_min"),
+               highest = given.real("lstm_state_clip_max");
     if (!lowest && !highest) return;
     require(has_memory && lowest && highest && *lowest <= *highest,
             "lstm_state_clip_min needs an LSTM, and an lstm_state_clip_max that is no lower");
@@ -116,8 +117,9 @@ class Stack {
       if (below) std::fill_n(below, steps_ * batch_ * shape(layer, 0).input_size, T(0));
       for (Index side = 0; side < net_.directions; ++side) {
         const Index i = layer * net_.directions + side;
-        passes_[i].backward(shape(layer, side), weights[i], input, gradient + side * net_.state_size,
-                            state(states, i), memory(memories, i), below,
+        passes_[i].backward(shape(layer, side), weights[i], input,
+                            gradient + side * net_.state_size, state(states, i),
+                            memory(memories, i), below,
                             parameter_gradients ? &gradients[i] : nullptr);
       }
       if (layer > 0) apply_mask(layers_[layer - 1], below);
@@ -140,8 +142,10 @@ class Stack {
   }
 
   kernels::RecurrentShape shape(Index layer, Index side) const {
-    return {net_.cell,       steps_,             batch_,    layer == 0 ? input_size_ : net_.output_size(),
-            net_.state_size, net_.output_size(), side == 1, net_.has_lengths ? lengths_.data() : nullptr};
+    return {net_.cell,       steps_,
+            batch_,          layer == 0 ? input_size_ : net_.output_size(),
+            net_.state_size, net_.output_size(),
+            side == 1,       net_.has_lengths ? lengths_.data() : nullptr};
   }
 
   // Padding may hold NaN, which a gradient of zero would not cancel.
@@ -200,7 +204,8 @@ bool forward(Call& call) {
   const Network net(call.keywords);
   const Tensor& data = call.in[0];
   std::vector<Index> lengths;
-  if (net.has_lengths) lengths = checked_integers(call.in.back(), 0, data.shape[0], "sequence_length");
+  if (net.has_lengths)
+    lengths = checked_integers(call.in.back(), 0, data.shape[0], "sequence_length");
   const auto stack = std::make_shared<Stack<T>>(net, data, lengths);
   *call.state = stack;
 
@@ -234,7 +239,8 @@ bool backward(Call& call) {
   }
 
   const T *data = call.in[0].as<T>(), *parameters = call.in[1].as<T>();
-  const Tensor &state = call.in[2], *memory = net.has_memory ? &call.in[net.gives_states ? 7 : 5] : nullptr;
+  const Tensor &state = call.in[2],
+               *memory = net.has_memory ? &call.in[net.gives_states ? 7 : 5] : nullptr;
   Buffer buffers[3];
   if (!(*stack)->can_go_backward()) {
     (*stack)->forward(data, parameters, start_from<T>(&state, state, buffers[0]),
@@ -242,10 +248,14 @@ bool backward(Call& call) {
                       buffers[2].reserve<T>(call.in[3].size), nullptr, true);
   }
   T* states = start_from<T>(net.gives_states ? &call.in[6] : nullptr, state, buffers[0]);
-  T* memories =
-      memory ? start_from<T>(net.gives_states ? &call.in[9] : nullptr, *memory, buffers[1]) : nullptr;
-  const auto if_wanted = [&](int i) { return call.out[i].wanted() ? call.out[i].as<T>() : nullptr; };
-  (*stack)->backward(data, parameters, call.in[4].as<T>(), states, memories, if_wanted(0), if_wanted(1));
+  T* memories = memory
+                    ? start_from<T>(net.gives_states ? &call.in[9] : nullptr, *memory, buffers[1])
+                    : nullptr;
+  const auto if_wanted = [&](int i) {
+    return call.out[i].wanted() ? call.out[i].as<T>() : nullptr;
+  };
+  (*stack)->backward(data, parameters, call.in[4].as<T>(), states, memories, if_wanted(0),
+                     if_wanted(1));
   deliver(call.out[2], states);
   if (memory) deliver(call.out[3], memories);
   return true;
