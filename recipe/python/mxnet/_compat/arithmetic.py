@@ -5,13 +5,17 @@ from typing import Any, SupportsFloat
 
 import numpy as np
 
+from .._corrections.switch import wants_stock
+
 _INTEGERS = (int, np.integer, np.bool_)
 
 
 def exactly(number: SupportsFloat) -> float | int:
     """The engine parses a number's text, and digits keep what a float would round."""
     value = float(number)
-    return int(number) if abs(value) >= 2**53 and isinstance(number, _INTEGERS) else value
+    if abs(value) >= 2**53 and isinstance(number, _INTEGERS) and not wants_stock():
+        return int(number)
+    return value
 
 
 def with_number(operator: Callable[..., Any], array: Any, number: SupportsFloat, out: Any) -> Any:
@@ -20,6 +24,7 @@ def with_number(operator: Callable[..., Any], array: Any, number: SupportsFloat,
         return operator(array, exactly(number), out=out)
     value = float(number)
     # `counts *= 2.0` has always worked.
-    if out is not None and value.is_integer() and np.dtype(out.dtype).kind != "f":
+    stays_whole = out is not None and value.is_integer() and np.dtype(out.dtype).kind != "f"
+    if stays_whole or wants_stock():
         return operator(array, value, out=out)
     return operator(array, value, out=out, is_int=False)

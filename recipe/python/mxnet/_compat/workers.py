@@ -14,6 +14,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from .._corrections.switch import wants_stock
+
 # The last seed given to MXNet, and a count of the passes since.
 _seeded: tuple[int, Iterator[int]] | None = None
 _passes_by_sampler: WeakKeyDictionary[Any, Iterator[int]] = WeakKeyDictionary()
@@ -52,7 +54,9 @@ class PassSeeds:
             sources = [numpy_state, numpy_state, (random.getstate(), count)]
         self._keys = [hashlib.sha256(pickle.dumps(source)).digest() for source in sources]
 
-    def attach(self, number: int, samples: Any) -> "_SeededBatch":
+    def attach(self, number: int, samples: Any) -> Any:
+        if wants_stock():
+            return samples
         digests = (
             hashlib.sha256(b"%d %d %b" % (number, generator, key)).digest()
             for generator, key in enumerate(self._keys)

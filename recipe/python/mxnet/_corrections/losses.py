@@ -1,10 +1,17 @@
-"""SDMLLoss for symbols, whose batch size is not known."""
+"""Parts of Gluon's losses. `ops` is `mx.nd` or `mx.sym`."""
 
 from typing import Any
 
+from .switch import wants_stock
+
+
+def masked(ops: Any, values: Any, mask: Any) -> Any:
+    """Give zero outside the mask, where a product would keep NaN."""
+    return values * mask if wants_stock() else ops.where(mask, values, ops.zeros_like(mask))
+
 
 def symbolic_sdml(ops: Any, first: Any, second: Any, smoothing: float) -> Any:
-    """Compare each row's softmax over its distances with a smoothed choice of its own partner."""
+    """SDMLLoss for symbols, whose batch size is not known."""
     differences = ops.broadcast_sub(first.expand_dims(1), second.expand_dims(0))
     log_chances = ops.log_softmax(-differences.square().sum(axis=2), axis=1)
     partners = ops.diag(ops.ones_like(first.sum(axis=1)))
