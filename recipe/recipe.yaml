@@ -167,6 +167,7 @@ outputs:
         - ${{ compiler("c") }}
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
+        - ccache
         - cmake
         - ninja
         - pip

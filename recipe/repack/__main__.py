@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
             unpack(args.platform, args.device)
             xsimd = Path(os.environ["BUILD_PREFIX"], "share", "cmake", "xsimd")
             folders = {"MXNET_WHEEL_DIR": str(TREE), "xsimd_DIR": str(xsimd)}
-            native.install("extension", prefix, args.platform, **folders)
+            native.install("extension", prefix, args.platform, **folders, **native.compiler_cache())
         # Each step's build environment has only its own dependencies.
         case "library":
             from . import library, sbom

@@ -10,6 +10,20 @@ from .errors import RepackError
 from .wheels import cache_folder
 
 
+def compiler_cache() -> dict[str, str]:
+    """Options that compile a file once for all of a platform's devices, and only after a change."""
+    os.environ.update(
+        CCACHE_DIR=str(cache_folder() / "ccache"),
+        CCACHE_MAXSIZE="2G",
+        # Each build has its own folder, and its own copy of the compiler and the sources.
+        CCACHE_BASEDIR=str(Path.cwd().parent),
+        CCACHE_NOHASHDIR="1",
+        CCACHE_COMPILERCHECK="%compiler% --version",
+        CCACHE_SLOPPINESS="pch_defines,time_macros,include_file_ctime,include_file_mtime",
+    )
+    return {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache"}
+
+
 def install(project: str, prefix: Path, platform: str, **options: str) -> None:
     destination = prefix / "Library" if platform.startswith("win") else prefix
     # The compilers' activation puts the sysroot and cross-compilation settings in CMAKE_ARGS.

@@ -64,8 +64,9 @@ def build(
     folder = paths.channel(root)
     with _workspace(folder) as work:
         built = channel.Channel(folder)
-        for (platform, device), members in jobs.items():
-            _build_job(root, members, tool, built, work / f"{platform}-{device}")
+        for (platform, _), members in jobs.items():
+            # The compiler cache needs the same path for each device.
+            _build_job(root, members, tool, built, work / platform)
     return built
 
 

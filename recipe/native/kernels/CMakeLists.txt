@@ -45,6 +45,7 @@ function(add_kernels isa arch)
   # Scratch is read both as vectors and as scalars.
   target_compile_options(kernels-${isa} PRIVATE
     ${kernel_options} -fno-strict-aliasing ${given_FLAGS})
+  target_precompile_headers(kernels-${isa} PRIVATE <xsimd/xsimd.hpp>)
   target_link_libraries(kernels-${isa} PRIVATE xsimd)
 endfunction()
 
