@@ -87,7 +87,7 @@ Changes prepare_operators() {
   for (const Treated& treated : *all) {
     prepare_compute(treated, changes);
     prepare_graph_functions(treated, changes);
-    if (treated.ours.run && !treated.ours.is_wrapper && !treated.ours.suits) {
+    if (treated.ours.run && !treated.ours.is_wrapper) {
       changes.push_back([op = treated.op] { allow_small_calls_at_once(op); });
     }
   }

@@ -114,8 +114,6 @@ const Family family([]() -> Operators {
   return {
       trying_first(tall_norm, forward).shapes(infer_norm),
       trying_first(singular_gradient, finite_at_zero(backward, kNorm)),
-      guarded_linalg("norm"),
-      finite_at_zero(guarded_linalg("_backward_norm"), 2),
   };
 });
 
