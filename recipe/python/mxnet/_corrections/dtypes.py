@@ -28,3 +28,10 @@ def key(dtype: Any) -> Any:
     """Give the key of a type in MXNet's table of them."""
     dtype = np.dtype(named(dtype))
     return dtype if dtype == BFLOAT16 else dtype.type
+
+
+def readable(values: Any) -> Any:
+    """Widen bfloat16, whose bits are the upper half of a float32's."""
+    if values.dtype != BFLOAT16:
+        return values
+    return (values["bfloat16"].astype(np.uint32) << np.uint32(16)).view(np.float32)
