@@ -24,4 +24,4 @@ def test_every_check(runner, family):
 
 
 def test_every_operator_has_a_row(runner):
-    assert not engine_list.needing_rows() - runner.operators() - engine_list.still_to_do()
+    assert not engine_list.needing_rows() - runner.operators()

@@ -44,6 +44,9 @@ struct Operation {
   ErrorSlot error;
 };
 
+// The name of an operation that runs several calls of a graph, or of a backward pass.
+constexpr char kBulkName[] = "ImperativeBulk";
+
 // One push of an operation.
 struct QueuedOperation {
   std::atomic<int> missing_dependencies;

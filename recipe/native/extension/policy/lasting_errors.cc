@@ -12,7 +12,7 @@
 #include "abi/arrays.h"
 #include "abi/loaded_binary.h"
 #include "abi/threaded_engine.h"
-#include "policy/small_calls.h"
+#include "policy/short_calls.h"
 
 namespace extension {
 namespace lasting {
@@ -114,6 +114,7 @@ void execute(mxnet::Engine* engine, mxnet::RunContext context, abi::QueuedOperat
   if (!failure) return abi::execute(engine, context, queued);
   leave_marks(operation, failure);
   queued->is_profiled = false;
+  note_completion(operation);
   abi::complete(engine, queued, nullptr);
 }
 
@@ -139,6 +140,7 @@ void complete(mxnet::Engine* engine, abi::QueuedOperation* queued, const dmlc::E
       }
     }
   }
+  note_completion(operation);
   abi::complete(engine, queued, error);
 }
 
@@ -183,10 +185,7 @@ void push(mxnet::Engine* engine, Operation* operation, mxnet::Context context, i
   operation->earlier_reports = reports.load(std::memory_order_relaxed);
   operation->updated_writes = operation->borrowed_writes = 0;
   if (invocation) classify_writes(*operation, *invocation);
-  if (invocation && invocation->pushes(*operation)) {
-    run_at_once_if_small(*operation, context, invocation->op, invocation->inputs,
-                         invocation->outputs);
-  }
+  const PushedOperation pushed(*operation, context);
   abi::push(engine, operation, context, priority, profiling);
 }
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <omp.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -36,6 +37,8 @@ Signature* llvm_function(const char* name) {
 // uses up the turn that it needs for its work whenever the cores are shared.
 constexpr int kSpinMicroseconds = 50;
 void (*set_spin_time)(int);
+int (*spin_time)();
+bool spins_briefly = false;
 
 void start_brief_spinner(abi::ThreadSettings* settings, bool uses_openmp) {
   abi::start_worker(settings, uses_openmp);
@@ -45,7 +48,8 @@ void start_brief_spinner(abi::ThreadSettings* settings, bool uses_openmp) {
 void add_waiting_policy(Changes& changes) {
   const auto set_defaults = llvm_function<void(const char*)>("kmp_set_defaults");
   set_spin_time = llvm_function<void(int)>("kmp_set_blocktime");
-  if (!set_defaults || !set_spin_time) return;
+  spin_time = llvm_function<int()>("kmp_get_blocktime");
+  if (!set_defaults || !set_spin_time || !spin_time) return;
   for (const char* choice : {"KMP_BLOCKTIME", "KMP_LIBRARY", "OMP_WAIT_POLICY"}) {
     if (std::getenv(choice)) return;
   }
@@ -53,6 +57,7 @@ void add_waiting_policy(Changes& changes) {
   changes.push_back([=] { set_defaults("KMP_BLOCKTIME=200000us"); });
   // On a shared core, each yield costs the rest of a turn.
   if (!std::getenv("KMP_USE_YIELD")) changes.push_back([=] { set_defaults("KMP_USE_YIELD=2"); });
+  changes.push_back([] { spins_briefly = true; });
   changes.push_back(abi::redirect(ENGINE_START_WORKER, abi::start_worker, start_brief_spinner));
 }
 
@@ -68,6 +73,21 @@ Changes prepare_threads() {
     omp_set_num_threads(limit_of_loading_thread);
   });
   return changes;
+}
+
+bool WorkersSettings::can_be_lent() { return spin_time != nullptr; }
+
+WorkersSettings::WorkersSettings()
+    : own_threads_(omp_get_max_threads()), own_spin_time_(spin_time()) {
+  const abi::ThreadSettings* settings = abi::thread_settings();
+  omp_set_num_threads(std::max(1, settings->most_threads));
+  omp_set_num_threads(abi::loop_threads(settings, /*without_reserved=*/true));
+  if (spins_briefly) set_spin_time(kSpinMicroseconds);
+}
+
+WorkersSettings::~WorkersSettings() {
+  omp_set_num_threads(own_threads_);
+  if (spins_briefly) set_spin_time(own_spin_time_);
 }
 
 StockLoops::StockLoops(kernels::Index elements)

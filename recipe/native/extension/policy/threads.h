@@ -19,4 +19,18 @@ class StockLoops {
   bool outer_were_small_;
 };
 
+// While one lives, the calling thread's loops have as many threads as a worker's, which wait alike.
+class WorkersSettings {
+ public:
+  // GNU's threads would spin for long, and hang the caller's own loops after a fork.
+  static bool can_be_lent();
+
+  WorkersSettings();
+  WorkersSettings(const WorkersSettings&) = delete;
+  ~WorkersSettings();
+
+ private:
+  int own_threads_, own_spin_time_;
+};
+
 }  // namespace extension

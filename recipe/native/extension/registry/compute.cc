@@ -54,6 +54,7 @@ class Adapter {
         stock_(std::move(stock)),
         in_place_pairs_(compute_tables().in_place.get(treated.op)),
         stock_storage_(compute_tables().storage.get(treated.op)),
+        is_legacy_(compute_tables().execution.has(treated.op)),
         mutates_inputs_(compute_tables().mutation.has(treated.op)),
         infers_shapes_(compute_tables().shapes.has(treated.op)),
         stock_takes_layouts_(compute_tables().onednn.get(treated.op)) {}
@@ -264,8 +265,9 @@ class Adapter {
   }
 
   Shield stock_shield(const State& state, const Call& call) const {
-    return {ours_.run || !ours_.honours_add, mutates_inputs_ || declares_in_place(state, call) ||
-                                                 (ours_.works_in_place && !ours_.run)};
+    // Every legacy operator has both attributes, whether or not they list anything.
+    const bool is_declared = !is_legacy_ && (mutates_inputs_ || declares_in_place(state, call));
+    return {ours_.run || !ours_.honours_add, is_declared || (ours_.works_in_place && !ours_.run)};
   }
 
   // Whether the stock operator says that each output may be the inputs that it is.
@@ -322,7 +324,7 @@ class Adapter {
   const StockFunctions<State> stock_;
   const abi::InPlacePairs in_place_pairs_;
   const abi::InferStorage stock_storage_;
-  const bool mutates_inputs_, infers_shapes_, stock_takes_layouts_;
+  const bool is_legacy_, mutates_inputs_, infers_shapes_, stock_takes_layouts_;
 };
 
 // Returns whether the operator has functions of this kind.

@@ -8,6 +8,7 @@
 #include "abi/attributes.h"
 #include "abi/loaded_binary.h"
 #include "abi/threaded_engine.h"
+#include "policy/short_calls.h"
 
 extern "C" int MXIsNumpyShape(int* semantics);
 
@@ -17,7 +18,8 @@ namespace empty_inputs {
 using Pointers = abi::ArrayPointers;
 
 bool is_empty(const mxnet::NDArray* array) {
-  return std::count(array->shape().begin(), array->shape().end(), 0) > 0;
+  const mxnet::TShape& shape = array->shape();
+  return shape.ndim() > 0 && std::count(shape.begin(), shape.end(), 0) > 0;
 }
 
 mxnet::ShapeVector legacy_shapes(const Pointers& arrays) {
@@ -25,7 +27,7 @@ mxnet::ShapeVector legacy_shapes(const Pointers& arrays) {
   for (const mxnet::NDArray* array : arrays) {
     mxnet::TShape& shape =
         shapes.emplace_back(array->shape().ndim() > 0 ? array->shape() : mxnet::TShape());
-    std::replace(shape.begin(), shape.end(), 0, -1);
+    if (shape.ndim() > 0) std::replace(shape.begin(), shape.end(), 0, -1);
   }
   return shapes;
 }
@@ -57,6 +59,7 @@ mxnet::OpStatePtr queue(void* imperative, const mxnet::Context& context,
                         mxnet::DispatchMode mode, mxnet::OpStatePtr state) {
   if (std::any_of(inputs.begin(), inputs.end(), is_empty))
     refuse_guesses(attributes, inputs, outputs);
+  note_call(attributes.op, inputs, outputs);
   return abi::queue(imperative, context, attributes, inputs, outputs, requests, mode,
                     std::move(state));
 }

@@ -6,13 +6,14 @@
 #include <set>
 
 #include "abi/states.h"
-#include "policy/small_calls.h"
+#include "policy/short_calls.h"
 #include "registry/compute.h"
 #include "registry/control_flow.h"
 #include "registry/copies.h"
 #include "registry/empty_inputs.h"
 #include "registry/graph_functions.h"
 #include "registry/layouts.h"
+#include "registry/queued_operators.h"
 
 namespace extension {
 namespace {
@@ -88,10 +89,11 @@ Changes prepare_operators() {
     prepare_compute(treated, changes);
     prepare_graph_functions(treated, changes);
     if (treated.ours.run && !treated.ours.is_wrapper) {
-      changes.push_back([op = treated.op] { allow_small_calls_at_once(op); });
+      changes.push_back([op = treated.op] { allow_short_calls_at_once(op); });
     }
   }
   prepare_copies(changes);
+  prepare_queued_operators(changes);
   prepare_states(*all, changes);
   changes.push_back([all] { installed = all; });
   return changes;

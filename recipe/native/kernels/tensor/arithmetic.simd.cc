@@ -22,7 +22,7 @@ INLINE Vec<T> flag(Mask<T> condition) {
 }
 
 template <class V>
-INLINE V sign(V x) {
+INLINE V sign_of(V x) {
   return pick(x > 0, 1, pick(x < 0, -1, abs(x)));
 }
 
@@ -50,7 +50,7 @@ INLINE V round_half_down(V x) {
 }
 
 template <class V>
-INLINE V clip(V x, V lowest, V highest) {
+INLINE V bounded(V x, V lowest, V highest) {
   return pick(x > highest, highest, pick(x < lowest, lowest, x));
 }
 
@@ -105,8 +105,8 @@ const Function* arithmetic_functions<Isa::ISA>() {
       define("zero", 1, FUNCTION((auto x), decltype(x)(0))),
       define("negative", 1, FUNCTION((auto x), -x)),
       define("abs", 1, FUNCTION((auto x), abs(x))),
-      define("abs'", 1, FUNCTION((auto d, auto x), d * sign(x))),
-      define("sign", 1, FUNCTION((auto x), sign(x))),
+      define("abs'", 1, FUNCTION((auto d, auto x), d * sign_of(x))),
+      define("sign", 1, FUNCTION((auto x), sign_of(x))),
       define("square", 1, FUNCTION((auto x), x * x)),
       define("square'", 1, FUNCTION((auto d, auto x), d * (x + x))),
       define("reciprocal", 1, FUNCTION((auto x), inverse(x))),
@@ -131,21 +131,21 @@ const Function* arithmetic_functions<Isa::ISA>() {
       define("sigmoid'", 1, FUNCTION((auto d, auto y), d * (y * (1 - y)))),
       define("tanh'", 1, FUNCTION((auto d, auto y), d * (1 - y * y))),
       define("softsign", 1,
-             FUNCTION((auto x), pick(is_finite(x), quotient(x, 1 + abs(x)), sign(x)))),
+             FUNCTION((auto x), pick(is_finite(x), quotient(x, 1 + abs(x)), sign_of(x)))),
       define("softsign'", 1, FUNCTION((auto d, auto x), quotient(d, (1 + abs(x)) * (1 + abs(x))))),
-      define("clip", 1, FUNCTION((auto x, auto low, auto high), clip(x, low, high))),
+      define("clip", 1, FUNCTION((auto x, auto low, auto high), bounded(x, low, high))),
       define("clip'", 1,
              FUNCTION((auto d, auto x, auto low, auto high), pick((x > high) | (x < low), 0, d))),
       define(
           "hard_sigmoid", 1,
-          FUNCTION((auto x, auto slope, auto shift), clip<decltype(x)>(slope * x + shift, 0, 1))),
+          FUNCTION((auto x, auto slope, auto shift), bounded<decltype(x)>(slope * x + shift, 0, 1))),
       define("hard_sigmoid'", 1,
              FUNCTION((auto d, auto x, auto slope, auto shift),
                       pick((slope * x + shift > 0) & (slope * x + shift < 1), d * slope, 0))),
       define("smooth_l1", 2, FUNCTION((auto x, auto sigma), smooth_l1(x, sigma))),
       define(
           "smooth_l1'", 1,
-          FUNCTION((auto d, auto x, auto sigma), d * clip<decltype(x)>(sigma * sigma * x, -1, 1))),
+          FUNCTION((auto d, auto x, auto sigma), d * bounded<decltype(x)>(sigma * sigma * x, -1, 1))),
 
       define("add", 1, FUNCTION((auto a, auto b), a + b)),
       define("add 3", 2, FUNCTION((auto a, auto b, auto c), a + b + c)),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from operators import FLOATS, Bad, Row, Sample, constant, positive, real
+from operators.harness.platforms import TRAITS
 
 SIGNED = (*FLOATS, "int32", "int64", "int8")
 WHOLE = ("int32", "int64", "int8", "uint8")
@@ -52,8 +53,7 @@ def arithmetic_rows(name, same, broadcast, second, first):
     types = SIGNED if name in ("add", "subtract", "multiply", "maximum", "minimum") else FLOATS
     large = {"add": LARGE[:3], "multiply": LARGE}.get(name, [])
     spread = [(a, b[0]), (a[:, :1], b)]
-    known = {"bound": "both addends get one array, which is added twice"} if name == "add" else {}
-    yield ours(f"nd.{same}", function, (a, b), types=types, known=known)
+    yield ours(f"nd.{same}", function, (a, b), types=types)
     yield ours(f"nd.broadcast_{broadcast}", function, *spread, types=types, large=large)
     yield ours(f"np.{name}", function, *spread, (a, 1.25), (1.25, b))
     yield ours(
@@ -183,7 +183,15 @@ ROWS = [
         "nd.contrib.allclose",
         lambda a, b, **tolerances: np.array(np.allclose(a, b, **tolerances), "int64"),
         [Sample(A, other, rtol=0.01, atol=0.001, equal_nan=False) for other in (A * 1.001, B)],
-        returns="int32",
+        returns="int32" if "cuda" in TRAITS else "uint8",
+        gradient=False,
+    ),
+    Row(
+        "np.less of two types",
+        np.less,
+        [(constant([1, 2], "int32"), constant([1.5, 1.5], "float32"))],
+        types=("float32",),
+        returns="bool",
         gradient=False,
     ),
 ]

@@ -173,6 +173,7 @@ ROWS = [
                 layer((1, 2, 3, 3), (2, 2, 3, 3), 2, stride=(2, 2), target_shape=(4, 5)),
                 layer((2, 2, 4), (2, 3, 2), 3, dilate=(2,)),
                 layer((1, 2, 2, 3, 2), (2, 2, 2, 1, 2), 2, stride=(1, 2, 2)),
+                layer((1, 16, 3, 3), (16, 1, 2, 2), 1),
             ],
             types=FLOATS,
             large=[WIDE],

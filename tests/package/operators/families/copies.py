@@ -280,7 +280,6 @@ REPEATING = [
     like_numpy(
         "repeat",
         [Sample(BOX, repeats=3, axis=0), Sample(BOX, repeats=0, axis=1)],
-        known={"write|hybrid|static": "no repeats leave the gradient unwritten"},
     ),
 ]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from operators import ALL_TYPES, Bad, Row, Sample, constant, indices, real
+from operators import ALL_TYPES, Bad, Row, Sample, constant, indices, real, row_sparse
 
 BOX, TABLE, LONG = real(2, 3, 4), real(4, 3), real(700, 70)
 MANY = indices(np.random.default_rng(0).integers(0, 700, 900))
@@ -71,6 +71,12 @@ READING = [
         types=ALL_TYPES[:3],
         large=[Sample(MANY, LONG, input_dim=700, output_dim=70)],
         ours=True,
+    ),
+    Row(
+        "nd.contrib.SparseEmbedding",
+        lambda at, table, input_dim, output_dim: take(table, at),
+        [Sample(indices([[3, 0], [3, 1]], "float32"), row_sparse(TABLE), input_dim=4, output_dim=3)],
+        types=("float32",),
     ),
     Row(
         "nd.pick",

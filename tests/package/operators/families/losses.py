@@ -150,6 +150,7 @@ ROWS = [
             ),
             # The first is impossible, and the second has no steps.
             Sample(STEPS, labels([1, 1], [0, 0]), labels(2, 0), use_data_lengths=True),
+            Sample(STEPS, labels([0, 0], [0, 0])),
             # One path is certain.
             Sample(40.0 * np.eye(3)[[1, 0, 2], None], labels([1, 2])),
         ],

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from operators import Bad, Row, Sample, constant, indices, positive, real
+from operators import Bad, Known, Row, Sample, constant, indices, positive, real
 
 STEPS = {"int8": 127, "uint8": 255, "int32": 2**31 - 1}
 
@@ -172,6 +172,14 @@ ROWS = [
         for name, function in (("add", np.add), ("mul", np.multiply))
     ),
     quantized(
+        "contrib.quantized_elemwise_add of int8 and uint8",
+        lambda a, b, *_: a / 64 + b / 64,
+        [
+            Sample(signed(2, 3), unsigned(2, 3), *SIGNED, *UNSIGNED),
+            Sample(unsigned(2, 3), signed(2, 3), *UNSIGNED, *SIGNED),
+        ],
+    ),
+    quantized(
         "contrib.quantized_embedding",
         lambda rows, weight, *_, **sizes: weight[rows.astype(int)] / 64,
         [Sample(floats([2.0, 0]), signed(4, 3), *SIGNED, input_dim=4, output_dim=3)],
@@ -238,6 +246,7 @@ ROWS = [
         ],
         within=0.1,
         symbol=False,
+        known={"*:*": Known("oneDNN raises for it on a processor with VNNI", strict=False)},
     ),
     Row(
         "nd.contrib.calibrate_entropy",

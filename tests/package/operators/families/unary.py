@@ -107,6 +107,7 @@ ROWS = [
     Row("nd.gammaln", np.vectorize(math.lgamma, otypes="d"), [POSITIVE]),
     ours("nd.sigmoid", sigmoid, ANY, large=[LARGE]),
     ours("npx.sigmoid", sigmoid, ANY),
+    ours("nd.relu", relu, ANY, SPECIAL, large=[LARGE]),
     ours("npx.relu", relu, ANY, SPECIAL),
     ours("nd.softsign", softsign, ANY),
     *(
@@ -134,6 +135,7 @@ ROWS = [
         types=ALL_TYPES,
         large=[Sample(LARGE, a_min=0, a_max=1)],
     ),
+    ours("nd.sign of NaN", np.sign, SPECIAL),
     ours("np.clip", np.clip, (ANY, -1, 1), (SPECIAL, None, 1)),
     exact("np.clip", np.clip, (LONG, -100000001, 2**40 + 1)),
     ours("nd.logical_not", lambda x: 1.0 * (x == 0), SPECIAL, gradient=False),

@@ -32,7 +32,3 @@ def listed_in(paths):
 
 def needing_rows():
     return registered() - listed_in(TABLE.glob("exempt/*.txt"))
-
-
-def still_to_do():
-    return listed_in(TABLE.glob("to_do/*.txt"))

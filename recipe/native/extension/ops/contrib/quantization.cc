@@ -46,6 +46,29 @@ bool convolve(Call& call) {
   return true;
 }
 
+// The stock operator squeezes the uint8 addend into int8, after scaling it for the result.
+bool add_mixed(Call& call) {
+  const auto reach = [&](int which) {
+    return std::fmax(std::abs(only(call.in[2 + 2 * which])), std::abs(only(call.in[3 + 2 * which])));
+  };
+  const double high = reach(0) + reach(1);
+  std::vector<double> sums(call.out[0].size);
+  for (const int which : {0, 1}) {
+    const double step = reach(which) / (call.in[which].type == Type::kInt8 ? 127 : 255);
+    const std::vector<double> terms = values_of(call.in[which]);
+    for (size_t i = 0; i < sums.size(); ++i) sums[i] += terms.at(i) * step;
+  }
+  for (double& sum : sums) sum = std::fmin(std::fmax(sum / high, -1), 1) * INT32_MAX;
+  store(call.out[0], sums);
+  only(call.out[1]) = -high;
+  only(call.out[2]) = high;
+  return true;
+}
+
+bool has_mixed_addends(const Call& call) {
+  return call.in[0].type != call.in[1].type && call.out[0].type == Type::kInt32;
+}
+
 bool infer_convolution(ShapeInference& shapes) {
   for (Index step : shapes.keywords.integers("stride").value_or(std::vector<Index>())) {
     require(step > 0, "stride must be positive");
@@ -78,6 +101,7 @@ const Family family([]() -> Operators {
   return {
       Operator("_contrib_quantize_asym").shapes(infer_sequence_shape).types(infer_sequence_type),
       Operator("_contrib_quantized_conv").wrap(convolve).shapes(infer_convolution),
+      Operator("_contrib_quantized_elemwise_add").when(has_mixed_addends).replace(add_mixed),
       Operator("_contrib_quantized_elemwise_mul").shapes(infer_product),
       Operator("_contrib_quantized_embedding").check(check_embedding),
       Operator("_contrib_calibrate_entropy").check(check_histogram),

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "ops/elementwise/formula.h"
+#include "ops/nn/wrappers.h"
 
 namespace extension {
 namespace {
@@ -121,9 +122,24 @@ GradientGraph::Values no_gradient(GradientGraph& graph) {
   return graph.apply("zeros_like", {graph.input(0)});
 }
 
+// The stock inference of mx.np's comparisons wants both arrays of one type.
+bool infer_comparison(TypeInference& types) {
+  if (types.in(0) == Type::kUnknown || types.in(1) == Type::kUnknown) return types.run_stock();
+  if (types.out(0) != Type::kUnknown && types.out(0) != Type::kBool) return types.run_stock();
+  types.set_out(0, Type::kBool);
+  return true;
+}
+
+// The stock operator takes the first of no values.
+bool all_of_none(Call& call) {
+  with_elements(call.out[0].type, call.out[0].data, [](auto* result) { *result = 1; });
+  return true;
+}
+
 const Family family([]() -> Operators {
   Operators all = {
       elementwise("add_n", add_all),
+      Operator("_contrib_allclose").when(has_empty_input).wrap(all_of_none),
       elementwise("_npi_copysign_scalar", {"copysign", {0, kScalar}})
           .gradient(gradient_of_magnitude),
       elementwise("_npi_rcopysign_scalar", {"copysign", {kScalar, 0}}).gradient(no_gradient),
@@ -132,6 +148,7 @@ const Family family([]() -> Operators {
   constexpr Layouts kAny = Layouts::kElementwise;
   for (const Binary& binary : kForward) {
     describe(all, binary.of_arrays, forward({binary.function, {0, 1}}), Layouts::kByChannel);
+    if (is_comparison(binary.function)) all.back().types(infer_comparison);
     describe(all, binary.number_second, forward({binary.function, {0, kScalar}}), kAny);
     describe(all, binary.number_first, forward({binary.function, {kScalar, 0}}), kAny);
   }

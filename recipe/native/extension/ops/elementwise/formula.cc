@@ -94,10 +94,14 @@ bool has_no_bfloat16(const Call& call) {
 
 }  // namespace
 
+bool is_comparison(std::string_view function) {
+  const auto has = [&](std::string_view part) { return function.find(part) != function.npos; };
+  return has("equal") || has("greater") || has("less");
+}
+
 Formula::Formula(std::string_view function, std::vector<Argument> arguments)
     : function_(function_named(function)), arguments_(std::move(arguments)) {
-  const auto has = [&](std::string_view part) { return function.find(part) != function.npos; };
-  compares_ = has("equal") || has("greater") || has("less");
+  compares_ = is_comparison(function);
   divides_ = function == "divide";
   selects_ = function == "where";
   subtracts_ = function == "subtract" || function == "negative";

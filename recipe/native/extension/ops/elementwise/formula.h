@@ -16,6 +16,8 @@ struct Argument {
 };
 inline const Argument kScalar("scalar", 1), kZero(nullptr, 0);
 
+bool is_comparison(std::string_view function);
+
 class Formula {
  public:
   Formula(std::string_view function, std::vector<Argument> arguments);

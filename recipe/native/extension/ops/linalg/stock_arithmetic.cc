@@ -30,12 +30,27 @@ bool infer_diagflat(ShapeInference& shapes) {
   return true;
 }
 
-bool infer_tensorsolve(ShapeInference& shapes) {
+void require_distinct_axes(const Keywords& keywords, const char* name, int ndim) {
   std::set<int> seen;
-  if (const int ndim = shapes.in(0).ndim; ndim > 0) {
-    for (Index axis : shapes.keywords.integers("a_axes").value_or(std::vector<Index>())) {
-      require(seen.insert(checked_axis(axis, ndim, "axes")).second, "axes names an axis twice");
-    }
+  for (Index axis : keywords.integers(name).value_or(std::vector<Index>())) {
+    require(seen.insert(checked_axis(axis, ndim, "axes")).second, "axes names an axis twice");
+  }
+}
+
+bool infer_tensorsolve(ShapeInference& shapes) {
+  if (shapes.in(0).ndim > 0) require_distinct_axes(shapes.keywords, "a_axes", shapes.in(0).ndim);
+  return shapes.run_stock();
+}
+
+// A call from Python has no keywords here, and its front end checks it.
+bool infer_tensordot(ShapeInference& shapes) {
+  const int ndim[] = {shapes.in(0).ndim, shapes.in(1).ndim};
+  if (std::min(ndim[0], ndim[1]) <= 0) return shapes.run_stock();
+  const Index count = shapes.keywords.integer("axes").value_or(0);
+  require(count >= 0 && count <= std::min(ndim[0], ndim[1]), "axes must be between 0 and ",
+          std::min(ndim[0], ndim[1]), ", not ", count);
+  for (const int side : {0, 1}) {
+    require_distinct_axes(shapes.keywords, side ? "b_axes_summed" : "a_axes_summed", ndim[side]);
   }
   return shapes.run_stock();
 }
@@ -55,14 +70,6 @@ const Family family([]() -> Operators {
       guarded_linalg("dot"),
       guarded_linalg("_backward_dot", StockTrait::kHonoursRequests),
       guarded_linalg("khatri_rao").check(refuse_values_from_nothing),
-      guarded_linalg("_contrib_interleaved_matmul_encdec_qk"),
-      guarded_linalg("_backward_interleaved_matmul_encdec_qk"),
-      guarded_linalg("_contrib_interleaved_matmul_encdec_valatt"),
-      guarded_linalg("_backward_interleaved_matmul_encdec_valatt"),
-      guarded_linalg("_contrib_interleaved_matmul_selfatt_qk"),
-      guarded_linalg("_backward_interleaved_matmul_selfatt_qk"),
-      guarded_linalg("_contrib_interleaved_matmul_selfatt_valatt"),
-      guarded_linalg("_backward_interleaved_matmul_selfatt_valatt"),
       guarded_linalg("_np_diag"),
       guarded_linalg("_backward_np_diag"),
       guarded_linalg("_np_diagflat").shapes(infer_diagflat),
@@ -81,9 +88,9 @@ const Family family([]() -> Operators {
       guarded_linalg("_npi_pinv_scalar_rcond", StockTrait::kFactorises),
       guarded_linalg("_npi_svd", StockTrait::kFactorises),
       guarded_linalg("_backward_npi_svd"),
-      guarded_linalg("_npi_tensordot"),
+      guarded_linalg("_npi_tensordot").shapes(infer_tensordot),
       guarded_linalg("_backward_npi_tensordot"),
-      guarded_linalg("_npi_tensordot_int_axes"),
+      guarded_linalg("_npi_tensordot_int_axes").shapes(infer_tensordot),
       guarded_linalg("_backward_npi_tensordot_int_axes"),
       guarded_linalg("_npi_tensorinv"),
       guarded_linalg("_backward_npi_tensorinv"),

@@ -23,17 +23,39 @@ std::vector<double> checked_lengths(const Tensor& array, Index longest, const ch
   return lengths;
 }
 
-// Without `lengths`, each row ends at its first padding.
-void check_labels(const Call& call, const std::vector<double>& lengths) {
+// Refuses bad ones, too. Without `lengths`, each row ends at its first padding.
+Index count_labels(const Call& call, const std::vector<double>& lengths) {
   const Index classes = call.in[0].columns(), width = call.in[1].columns();
   const double padding = call.keywords.text("blank_label") == "last" ? -1 : 0;
   const std::vector<double> labels = rounded(call.in[1]);
+  Index count = 0;
   for (Index member = 0; member < call.in[1].rows(); ++member) {
     for (Index i = 0; i < (lengths.empty() ? width : lengths[member]); ++i) {
       const double label = labels[member * width + i];
       if (lengths.empty() && label == padding) break;
       require(label >= 0 && label < classes, "label must be between 0 and ", classes - 1,
               ", but holds ", label);
+      ++count;
+    }
+  }
+  return count;
+}
+
+// The stock kernel does nothing for a batch without any label. Its one path is all blanks.
+void score_blanks(const Call& call, const std::vector<double>& lengths) {
+  const Index batch = lengths.size(), classes = call.in[0].columns();
+  const Index blank = call.keywords.text("blank_label") == "last" ? classes - 1 : 0;
+  for (Index member = 0; member < batch; ++member) {
+    for (Index step = 0; step < lengths[member]; ++step) {
+      const Index first = (step * batch + member) * classes;
+      const float* scores = call.in[0].as<float>() + first;
+      const double top = *std::max_element(scores, scores + classes);
+      double total = 0;
+      for (Index i = 0; i < classes; ++i) total += std::exp(scores[i] - top);
+      if (call.out[0].wanted()) call.out[0].as<float>()[member] += std::log(total) + top - scores[blank];
+      for (Index i = 0; call.out[1].wanted() && i < classes; ++i) {
+        call.out[1].as<float>()[first + i] = std::exp(scores[i] - top) / total - (i == blank);
+      }
     }
   }
 }
@@ -59,7 +81,7 @@ bool forward(Call& given) {
     label_lengths = checked_lengths(call.in.back(), call.in[1].columns(), "label_lengths");
     call.in.back() = array_of(label_lengths, call.in.back(), call.in[1].type, buffers[0]);
   }
-  check_labels(call, label_lengths);
+  const Index labels = count_labels(call, label_lengths);
   if (call.keywords.flag("use_data_lengths")) {
     data_lengths = checked_lengths(call.in[2], call.in[0].shape[0], "data_lengths");
     std::vector<double> nonzero = data_lengths;
@@ -69,6 +91,10 @@ bool forward(Call& given) {
   // The gradient for an impossible label is never written.
   write_zeros(call);
   if (call.in[0].size == 0) return true;
+  if (labels == 0) {
+    score_blanks(call, data_lengths);
+    return true;
+  }
   call.engine->run_stock(call);
   const Output& gradient = call.out[1];
   if (gradient.wanted()) correct_certain_steps(gradient);

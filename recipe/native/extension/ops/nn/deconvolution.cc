@@ -141,9 +141,13 @@ bool is_unusual(const Call& call) {
          (any_above(keywords, "stride", 1) && any_above(keywords, "dilate", 1));
 }
 
-// oneDNN needs somewhere to put both gradients if either is wanted.
+// oneDNN needs somewhere to put both gradients if either is wanted. It also fails to reorder the
+// weights of one filter that takes many channels.
 bool is_unusual_backward(const Call& call) {
-  return is_unusual(call) || (call.out.size() > 2 && call.out[1].wanted() != call.out[2].wanted());
+  const Index groups = call.keywords.integer("num_group").value_or(1);
+  const bool has_lone_filters =
+      call.keywords.integer("num_filter") == groups && call.out[0].shape[1] > groups;
+  return is_unusual(call) || has_lone_filters || (call.out.size() > 2 && call.out[1].wanted() != call.out[2].wanted());
 }
 
 bool infer_shapes(ShapeInference& shapes) {

@@ -30,6 +30,7 @@ void product(Index m, Index n, Index k, const Tensor& a, bool transpose_a, const
 template <class T>
 bool forward(Call& call) {
   const Sizes sizes(call.out[0], call.in[1]);
+  require_size(call.in[0], sizes.batch * sizes.inputs, "data");
   const bool has_bias = call.in.size() > 2;
   parallel_for(has_bias ? sizes.batch : 0, sizes.units, [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {

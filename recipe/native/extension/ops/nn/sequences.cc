@@ -18,6 +18,7 @@ class Sequences {
         batch(data.shape[1 - axis_]),
         width(data.extent(2, data.ndim)) {
     const Index longest = may_exceed ? std::numeric_limits<int>::max() : steps;
+    if (call.in.size() > 1) require_size(call.in[1], batch, "sequence_length");
     lengths = call.in.size() > 1
                   ? checked_integers(call.in[1], shortest, longest, "sequence_length")
                   : std::vector<Index>(batch, steps);

@@ -4,6 +4,23 @@
 
 namespace extension {
 
+// The stock inferences let some arrays of the wrong size through. Each weight leads `each` inputs,
+// and any that are left over hold rates.
+inline auto sizes_agree(size_t each) {
+  return [each](const Call& call) {
+    for (size_t i = 0; i < call.in.size(); ++i) {
+      const Tensor& input = call.in[i];
+      if (i / each >= call.out.size()) {
+        require(input.size > 0, "input ", i, " must not be empty");
+        continue;
+      }
+      const Output& result = call.out[i / each];
+      require(input.size == result.size, "input ", i, " has shape ", input,
+              ", but its weight's is ", result);
+    }
+  };
+}
+
 // An update of several weights, each of which leads `each` inputs. The stock inferences do not
 // describe the results, so that a call without `out` fails.
 inline Operator update_of_several(const char* name, int each) {
@@ -21,7 +38,7 @@ inline Operator update_of_several(const char* name, int each) {
     }
     return inference.run_stock();
   };
-  return Operator(name).shapes(shapes).types(types).in_place();
+  return Operator(name).shapes(shapes).types(types).check(sizes_agree(each)).in_place();
 }
 
 }  // namespace extension

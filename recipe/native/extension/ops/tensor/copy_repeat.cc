@@ -1,6 +1,7 @@
 // Broadcasting, and tile and repeat, which are broadcasts between finer shapes.
 #include <algorithm>
 
+#include "ops/nn/wrappers.h"
 #include "ops/tensor/views.h"
 
 namespace extension {
@@ -85,6 +86,8 @@ const Family family([]() -> Operators {
       Operator("_npi_broadcast_to").replace(forward(as_broadcast)),
       Operator("tile").replace(forward(as_tiles)).shapes(checking(check_tile)),
       Operator("repeat").replace(forward(as_repeats)).shapes(infer_repeated),
+      zero_when_empty("_backward_tile"),
+      zero_when_empty("_backward_repeat"),
   };
 });
 

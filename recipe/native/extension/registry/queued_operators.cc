@@ -1,0 +1,78 @@
+#include "registry/queued_operators.h"
+
+#include "abi/attributes.h"
+#include "abi/executors.h"
+#include "abi/loaded_binary.h"
+
+namespace extension {
+namespace queued {
+
+// A bound node runs inside one operation of the engine. What a loop or a copy queues from there
+// would come after the operations that read its results.
+void bind_unless_it_queues(const void* graph, size_t node,
+                           const std::shared_ptr<abi::NodeExecutor>& executor,
+                           abi::ArrayPointers arrays, abi::Requests requests) {
+  const mxnet::ExecType type = executor->type();
+  if (type != mxnet::ExecType::kSync && type != mxnet::ExecType::kAsync) return;
+  abi::bind_node(graph, node, executor, std::move(arrays), std::move(requests));
+}
+
+using Stateful = abi::Compute<mxnet::OpStatePtr, abi::Arrays>;
+
+// The engine frees its row-major copies of blocked inputs before the user's code has read them.
+struct HoldingInputs {
+  Stateful stock;
+
+  struct Held {
+    abi::Arrays inputs;
+    mxnet::engine::CallbackOnComplete complete;
+  };
+
+  void operator()(const mxnet::OpStatePtr& state, const mxnet::OpContext& context,
+                  const abi::Arrays& inputs, const abi::Requests& requests,
+                  const abi::Arrays& outputs) const {
+    auto held = std::make_unique<Held>(Held{inputs, context.async_on_complete});
+    mxnet::OpContext holding = context;
+    holding.async_on_complete.param_ = held.get();
+    holding.async_on_complete.callback_ = [](mxnet::Engine*, void* kept, const dmlc::Error* error) {
+      auto* finished = static_cast<Held*>(kept);
+      const auto complete = finished->complete;
+      delete finished;
+      complete(error);
+    };
+    stock(state, holding, inputs, requests, outputs);
+    held.release();
+  }
+};
+
+using ArrayFunction = abi::Function<void(const abi::Attributes&, const abi::Arrays&, abi::Arrays*)>;
+
+struct OnSeparateInputs {
+  ArrayFunction stock;
+
+  void operator()(const abi::Attributes& attributes, abi::Arrays inputs,
+                  abi::Arrays* outputs) const {
+    const mxnet::NDArray& result = outputs->at(0);
+    for (mxnet::NDArray& input : inputs) {
+      if (!result.is_none() && input.var() == result.var()) input = input.Copy(input.ctx());
+    }
+    stock(attributes, inputs, outputs);
+  }
+};
+
+}  // namespace queued
+
+void prepare_queued_operators(Changes& changes) {
+  using namespace queued;
+  changes.push_back(abi::redirect(ENGINE_BIND_NODE, abi::bind_node, bind_unless_it_queues));
+  const abi::AttributeTable<Stateful> stateful("FStatefulComputeEx<cpu>");
+  for (const char* name : {"Custom", "_backward_Custom"}) {
+    const nnvm::Op* op = nnvm::Op::Get(name);
+    changes.push_back(stateful.prepare(op, Stateful::of(HoldingInputs{stateful.get(op)})));
+  }
+  const abi::AttributeTable<ArrayFunction> functions("FNDArrayFunction");
+  const nnvm::Op* fill = nnvm::Op::Get("fill_element_0index");
+  changes.push_back(functions.prepare(fill, ArrayFunction::of(OnSeparateInputs{functions.get(fill)})));
+}
+
+}  // namespace extension
