@@ -51,7 +51,9 @@ def is_poisson_loss_of_zero_nan():
 
 
 def bfloat16_bits():
-    return int(mx.nd.array([1], dtype=np.dtype([("bfloat16", "uint16")])).asnumpy().view("uint16")[0])
+    return int(
+        mx.nd.array([1], dtype=np.dtype([("bfloat16", "uint16")])).asnumpy().view("uint16")[0]
+    )
 
 
 # The corrected result, and the stock one.

@@ -18,7 +18,7 @@ class NodeExecutor {
 
 // imperative::SetupOpExec, which gives a node its arrays for good. A node without them is called
 // as a single operator is.
-#define ENGINE_BIND_NODE                                                                        \
+#define ENGINE_BIND_NODE                                                                         \
   "_ZN5mxnet10imperative11SetupOpExecERKN4nnvm5GraphEmRKSt10shared_ptrINS_4exec10OpExecutorEESt" \
   "6vectorIPNS_7NDArrayESaISD_EESB_INS_9OpReqTypeESaISG_EE"
 void bind_node(const void* graph, size_t node, const std::shared_ptr<NodeExecutor>&, ArrayPointers,

@@ -72,7 +72,8 @@ void prepare_queued_operators(Changes& changes) {
   }
   const abi::AttributeTable<ArrayFunction> functions("FNDArrayFunction");
   const nnvm::Op* fill = nnvm::Op::Get("fill_element_0index");
-  changes.push_back(functions.prepare(fill, ArrayFunction::of(OnSeparateInputs{functions.get(fill)})));
+  changes.push_back(
+      functions.prepare(fill, ArrayFunction::of(OnSeparateInputs{functions.get(fill)})));
 }
 
 }  // namespace extension

@@ -9,6 +9,9 @@ namespace batched_linalg {
 
 constexpr Index kNoFailure = PTRDIFF_MAX;
 
+// How many vectors wide the tiles of a product are. AVX-512 has twice the registers.
+constexpr Index strip_vectors(Index vector_bytes) { return vector_bytes == 64 ? 4 : 3; }
+
 template <class T>
 struct Product {
   Index m, n, k;

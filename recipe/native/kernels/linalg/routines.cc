@@ -5,6 +5,7 @@
 #include "batched_linalg.h"
 #include "parallel.h"
 #include "schedule.h"
+#include "shared_product.h"
 
 namespace batched_linalg {
 namespace {
@@ -77,7 +78,8 @@ void gemm(Index batch, Index m, Index n, Index k, T alpha, Strided<const T> a, b
     return gemm<T>(batch, 1, m, k, alpha, b, !transpose_b, a, !transpose_a, beta,
                    {c.data, m, c.stride});
   }
-  schedule(Product<T>{m, n, k, alpha, a, transpose_a, b, transpose_b, beta, c}, batch);
+  const Product<T> product{m, n, k, alpha, a, transpose_a, b, transpose_b, beta, c};
+  if (batch != 1 || !share_product(product)) schedule(product, batch);
 }
 
 template <class T>

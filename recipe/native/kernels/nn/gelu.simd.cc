@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "simd/map.h"
+#include "simd/maths.h"
 
 namespace kernels {
 using namespace ISA;
@@ -48,13 +49,13 @@ constexpr double kPeakDensity = M_2_SQRTPI * M_SQRT1_2 / 2;
 INLINE Normal<float> normal(Vec<float> x) {
   using V = Vec<float>;
   using Series = xsimd::kernel::detail::erf_kernel<V>;
-  const V a = xsimd::min(xsimd::abs(x), V(40.f)), square = a * a;
-  const V rough = xsimd::exp(square * -0.5f);
-  const V bell = xsimd::fma(rough * -0.5f, remainder_of_product<float>(a, a, square), rough);
+  const V a = xsimd::min(xsimd::abs(x), V(13.f)), half = a * -0.5f, exponent = half * a;
+  const V bell = pick(
+      a < 13.f, modest_exponential(exponent, remainder_of_product<float>(half, a, exponent)), 0);
   // With t = a / sqrt(2), the series is in t / (1 + t) - 0.4, from t = 2 / 3.
   const V z = quotient(xsimd::fma(a, V(0.6f), V(float(-0.4 * M_SQRT2))), a + float(M_SQRT2));
   const V tail = bell * 0.5f * Series::erfc2(z);
-  const V central = xsimd::fma(x * float(M_SQRT1_2 / 2), Series::erf1(square * 0.5f), V(0.5f));
+  const V central = xsimd::fma(x * float(M_SQRT1_2 / 2), Series::erf1(-exponent), V(0.5f));
   return {bell * float(kPeakDensity), xsimd::select(a < float(M_SQRT2 * 2 / 3), central,
                                                     xsimd::select(x < 0.f, tail, 1.f - tail))};
 }

@@ -1,9 +1,10 @@
 #include "nn/recurrent.h"
 
 #include <algorithm>
-#include <vector>
 
 #include "linalg/batched_linalg.h"
+#include "nn/column_sums.h"
+#include "nn/reused_factor.h"
 #include "runtime/parallel.h"
 
 namespace kernels {
@@ -18,10 +19,13 @@ void product(Index m, Index n, Index k, const T* a, bool transpose_a, const T* b
 }
 
 // Sequences are independent, so each thread takes some through every step and waits for no other.
-template <class Body>
+// But each would read all of the weights, so large ones are shared out at every step instead.
+template <class T, class Body>
 void for_sequences(const RecurrentShape& shape, const Body& body) {
-  constexpr Index kFewestSequences = 4;
-  const Index groups = std::clamp<Index>(shape.batch / kFewestSequences, 1, available_threads());
+  constexpr Index kFewestSequences = 4, kCachedBytes = 512 << 10;
+  const Index bytes = shape.cell.gates() * shape.cell.size * shape.state_size * sizeof(T);
+  const Index most = bytes > kCachedBytes ? 1 : available_threads();
+  const Index groups = std::clamp<Index>(shape.batch / kFewestSequences, 1, most);
   const Index cost = shape.steps * shape.batch / groups * shape.cell.size * shape.state_size / 8;
   parallel_for(groups, cost, [&](Index begin, Index end) {
     for (Index group = begin; group < end; ++group) {
@@ -37,17 +41,11 @@ bool is_padding(const RecurrentShape& shape, Index step, Index sequence) {
 
 template <class T>
 void sum_rows(Index rows, Index columns, const T* values, T* out) {
-  constexpr Index kBlock = 64;
-  parallel_for(columns, rows, kBlock, [&](Index begin, Index end) {
-    std::vector<double> sums(end - begin);
-    for (Index row = 0; row < rows; ++row) {
-      const T* terms = values + row * columns + begin;
-#pragma omp simd
-      for (Index i = 0; i < end - begin; ++i) sums[i] += terms[i];
-    }
-    std::copy(sums.begin(), sums.end(), out + begin);
-  });
+  dispatch([&](auto isa) { ColumnSums<isa, T>::sum(rows, columns, values, out); });
 }
+
+// For parallel_for: a cell costs about as much as this many additions for each of its values.
+constexpr Index kCellCost = 24;
 
 }  // namespace
 
@@ -63,45 +61,33 @@ void RecurrentPass<T>::forward(const RecurrentShape& shape,
   states_ = unprojected_ + history * size;
   product<T>(rows, width, shape.input_size, input, false, weights.input, true, 0, gates_);
 
-  // Over many steps, the product saves more than transposing costs.
-  Buffer transposed;
-  const T* recurrent = weights.state;
-  const bool is_transposed = shape.steps >= 8;
-  if (is_transposed) {
-    T* columns = transposed.reserve<T>(carried * width);
-    parallel_for(width, carried, 16, [&](Index begin, Index end) {
-      for (Index top = begin; top < end; top += 16) {
-        for (Index j = 0; j < carried; ++j) {
-          for (Index i = top; i < std::min(end, top + 16); ++i) {
-            columns[j * width + i] = weights.state[i * carried + j];
-          }
-        }
-      }
-    });
-    recurrent = columns;
-  }
+  const ReusedFactor<T> recurrent(weights.state, carried, width, true, shape.steps);
+  const Index stride = recurrent.row_length();
 
   const auto run_cell = dispatch([](auto isa) { return &RecurrentCell<isa, T>::forward; });
-  for_sequences(shape, [&](Index first, Index count) {
+  for_sequences<T>(shape, [&](Index first, Index count) {
     Buffer scratch;
-    T* from_state = scratch.reserve<T>(count * width);
+    T* from_state = scratch.reserve<T>(count * stride);
     for (Index turn = 0; turn < shape.steps; ++turn) {
       const Index step = shape.is_reversed ? shape.steps - 1 - turn : turn;
       const Index row = step * shape.batch + first, past = backward_follows ? row : first;
-      std::copy_n(state + first * carried, count * carried, states_ + past * carried);
-      product<T>(count, width, carried, state + first * carried, false, recurrent, !is_transposed,
-                 0, from_state);
-      for (Index i = 0; i < count; ++i) {
-        T* result = unprojected_ + (past + i) * size;
-        if (is_padding(shape, step, first + i)) {
-          std::fill_n(result, size, T(0));
-          continue;
+      if (backward_follows)
+        std::copy_n(state + first * carried, count * carried, states_ + past * carried);
+      recurrent.multiply(count, state + first * carried, from_state);
+      parallel_for(count, size * kCellCost, [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) {
+          T* result = unprojected_ + (past + i) * size;
+          if (is_padding(shape, step, first + i)) {
+            std::fill_n(result, size, T(0));
+            continue;
+          }
+          run_cell(
+              shape.cell,
+              {gates_ + (row + i) * width, from_state + i * stride, weights.input_bias,
+               weights.state_bias, state + (first + i) * carried,
+               memory ? memory + (first + i) * size : nullptr, kept_ + (past + i) * size, result});
         }
-        run_cell(shape.cell, {gates_ + (row + i) * width, from_state + i * width,
-                              weights.input_bias, weights.state_bias, state + (first + i) * carried,
-                              memory ? memory + (first + i) * size : nullptr,
-                              kept_ + (past + i) * size, result});
-      }
+      });
       const T* results = unprojected_ + past * size;
       if (weights.projection) {
         product<T>(count, carried, size, results, false, weights.projection, true, 0, from_state);
@@ -130,10 +116,12 @@ void RecurrentPass<T>::backward(const RecurrentShape& shape,
       shape.cell.kind == CellKind::kGru ? buffers[1].reserve<T>(rows * width) : from_input;
   T* of_projected = weights.projection ? buffers[2].reserve<T>(rows * carried) : nullptr;
 
+  const ReusedFactor<T> recurrent(weights.state, width, carried, false, shape.steps);
   const auto run_cell = dispatch([](auto isa) { return &RecurrentCell<isa, T>::backward; });
-  for_sequences(shape, [&](Index first, Index count) {
-    Buffer scratch;
-    T* of_cell = scratch.reserve<T>(count * size);
+  for_sequences<T>(shape, [&](Index first, Index count) {
+    Buffer scratch[2];
+    T* of_cell = scratch[0].reserve<T>(count * size);
+    T* through_gates = scratch[1].reserve<T>(count * recurrent.row_length());
     for (Index turn = 0; turn < shape.steps; ++turn) {
       const Index step = shape.is_reversed ? turn : shape.steps - 1 - turn;
       const Index row = step * shape.batch + first;
@@ -160,8 +148,13 @@ void RecurrentPass<T>::backward(const RecurrentShape& shape,
                               from_input + at * width, from_state + at * width});
         std::copy_n(of_cell + i * size, carried, state + (first + i) * carried);
       }
-      product<T>(count, carried, width, from_state + row * width, false, weights.state, false, 1,
-                 state + first * carried);
+      recurrent.multiply(count, from_state + row * width, through_gates);
+      for (Index i = 0; i < count; ++i) {
+        T* total = state + (first + i) * carried;
+        const T* terms = through_gates + i * recurrent.row_length();
+#pragma omp simd
+        for (Index j = 0; j < carried; ++j) total[j] += terms[j];
+      }
     }
   });
 

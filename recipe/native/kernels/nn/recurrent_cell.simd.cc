@@ -1,6 +1,7 @@
 #include "nn/recurrent_cell.h"
 
 #include "simd/map.h"
+#include "simd/maths.h"
 
 namespace kernels {
 using namespace ISA;
@@ -23,7 +24,13 @@ struct Lanes {
 
 template <class T>
 INLINE Vec<T> logistic(Vec<T> x) {
-  return quotient(Vec<T>(T(1)), T(1) + xsimd::exp(-x));
+  if constexpr (kIsFloat<T>) {
+    constexpr T kReach = kLargestExponent<T>;
+    return inverse<T>(T(1) +
+                      modest_exponential(pick(x > kReach, -kReach, pick(x < -kReach, kReach, -x))));
+  } else {
+    return inverse<T>(T(1) + xsimd::exp(-x));
+  }
 }
 
 template <class T>
@@ -56,22 +63,23 @@ void RecurrentCell<isa, T>::forward(const Cell& cell, const CellStep<T>& step) {
     V output;
     if (cell.kind == CellKind::kLstm) {
       const V input = keep(0, logistic<T>(sum(0))), forget = keep(1, logistic<T>(sum(1)));
-      const V candidate = keep(2, xsimd::tanh(sum(2))), emit = keep(3, logistic<T>(sum(3)));
+      const V candidate = keep(2, hyperbolic_tangent<T>(sum(2))),
+              emit = keep(3, logistic<T>(sum(3)));
       const V earlier = at.get(step.memory);
       const V memory = clipped<T>(cell, xsimd::fma(forget, earlier, input * candidate));
       at.set(step.kept, 0, earlier);
       at.set(step.memory, 0, memory);
-      output = emit * xsimd::tanh(memory);
+      output = emit * hyperbolic_tangent<T>(memory);
     } else if (cell.kind == CellKind::kGru) {
       const V reset = keep(0, logistic<T>(sum(0))), update = keep(1, logistic<T>(sum(1)));
       const V recalled = state_term(2);
-      const V candidate = keep(2, xsimd::tanh(input_term(2) + reset * recalled));
+      const V candidate = keep(2, hyperbolic_tangent<T>(input_term(2) + reset * recalled));
       at.set(step.kept, 0, recalled);
       output = (T(1) - update) * candidate + update * at.get(step.state);
     } else {
       const V x = sum(0);
-      output = keep(
-          0, cell.kind == CellKind::kTanh ? xsimd::tanh(x) : xsimd::select(x <= T(0), V(T(0)), x));
+      output = keep(0, cell.kind == CellKind::kTanh ? hyperbolic_tangent<T>(x)
+                                                    : xsimd::select(x <= T(0), V(T(0)), x));
     }
     at.set(step.output, 0, output);
   }
@@ -90,7 +98,7 @@ void RecurrentCell<isa, T>::backward(const Cell& cell, const CellGradient<T>& st
       const V input = gate(0), forget = gate(1), candidate = gate(2), emit = gate(3);
       const V earlier = at.get(step.kept),
               unclipped = xsimd::fma(forget, earlier, input * candidate);
-      const V memory = clipped<T>(cell, unclipped), squashed = xsimd::tanh(memory);
+      const V memory = clipped<T>(cell, unclipped), squashed = hyperbolic_tangent<T>(memory);
       V inner = at.get(step.memory) + gradient * emit * (one - squashed * squashed);
       if (cell.clips) inner = xsimd::select(memory == unclipped, inner, zero);
       at.set(step.from_input, 0, inner * candidate * input * (one - input));

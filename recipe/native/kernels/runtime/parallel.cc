@@ -37,6 +37,9 @@ void run_on_team(Index count, Index granule, double most_threads, RangeBody body
   const auto start = [&](Index range) {
     return std::min(count, granules * range / ranges * granule);
   };
+  // Starting where the last loop ended finds more of its arrays in the caches.
+  thread_local bool was_backwards = false;
+  const bool is_backwards = was_backwards = !was_backwards;
   std::vector<Share> shares(threads);
   std::mutex error_mutex;
   std::exception_ptr error;
@@ -46,7 +49,8 @@ void run_on_team(Index count, Index granule, double most_threads, RangeBody body
     for (int turn = 0; turn < threads; ++turn) {
       const int owner = (omp_get_thread_num() + turn) % threads;
       for (Index taken; (taken = shares[owner].ranges_taken++) < kRangesPerThread;) {
-        const Index range = owner * kRangesPerThread + taken;
+        const Index range =
+            owner * kRangesPerThread + (is_backwards ? kRangesPerThread - 1 - taken : taken);
         if (start(range) < start(range + 1)) body(closure, start(range), start(range + 1));
       }
     }

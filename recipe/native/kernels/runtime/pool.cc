@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <new>
+#include <unordered_map>
 #include <vector>
 
 namespace kernels::pool {
@@ -38,9 +39,15 @@ void return_to_system(const Block& block) {
   std::free(block.memory);
 }
 
+// Huge pages spare faults, and spread an array evenly over the caches. Small pages fall on the same
+// cache sets by chance, which makes a large product's speed differ from process to process.
 void* allocate_anew(std::size_t bytes) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  const std::size_t in_huge_pages = bytes / kHugePage * kHugePage;
   void* memory;
-  return posix_memalign(&memory, 64, bytes) == 0 ? memory : nullptr;
+  if (posix_memalign(&memory, in_huge_pages > 0 ? kHugePage : 64, bytes) != 0) return nullptr;
+  if (in_huge_pages > 0) madvise(memory, in_huge_pages, MADV_HUGEPAGE);
+  return memory;
 }
 
 struct Pool {
@@ -54,20 +61,23 @@ struct Pool {
     const Block block = *found;
     blocks.erase(found.base() - 1);
     kept -= block.size;
-    in_use += block.size;
+    in_use += sizes_in_use[block.memory] = block.size;
     return block.memory;
   }
 
-  void note_new(Bytes size) {
+  void note_new(const Block& block) {
     const std::lock_guard lock(mutex);
-    in_use += size;
+    in_use += sizes_in_use[block.memory] = block.size;
     peak = std::max(peak, in_use);
-    shrink_to(peak + kHeadroom - in_use, [](const Block& block) { std::free(block.memory); });
+    shrink_to(peak + kHeadroom - in_use, [](const Block& old) { std::free(old.memory); });
   }
 
-  void keep(const Block& block) {
+  void keep(void* memory) {
     const std::lock_guard lock(mutex);
-    in_use = std::max<Bytes>(0, in_use - block.size);
+    const auto entry = sizes_in_use.extract(memory);
+    if (!entry) return std::free(memory);
+    const Block block{memory, entry.mapped()};
+    in_use -= block.size;
     if (block.size > kMostKept) return std::free(block.memory);
     blocks.push_back(block);
     kept += block.size;
@@ -86,6 +96,8 @@ struct Pool {
 
   std::mutex mutex;
   std::vector<Block> blocks;
+  // As they were asked for. Alignment can make the C library's much larger.
+  std::unordered_map<void*, Bytes> sizes_in_use;
   Bytes kept = 0, in_use = 0, peak = 0;
 };
 
@@ -107,13 +119,12 @@ void* allocate(std::size_t bytes) {
     empty();
     if (!(memory = allocate_anew(bytes))) throw std::bad_alloc();
   }
-  if (is_large) instance.note_new(malloc_usable_size(memory));
+  if (is_large) instance.note_new({memory, Bytes(bytes)});
   return memory;
 }
 
 void release(void* block) {
-  const Bytes size = malloc_usable_size(block);
-  size < kSmallestKept ? std::free(block) : instance.keep({block, size});
+  Bytes(malloc_usable_size(block)) < kSmallestKept ? std::free(block) : instance.keep(block);
 }
 
 void empty() {

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "runtime/prefetch.h"
 #include "simd/vectors.h"
 #include "tensor/functions.h"
 
@@ -12,6 +13,8 @@ template <class T, class Body, size_t... k>
 INLINE void loop_over(Index length, const LoopInputs inputs, T* out, Body body,
                       std::index_sequence<k...>) {
   for (Index i = 0; i < length; i += kWidth<T>) {
+    (prefetch_ahead(static_cast<const T*>(inputs.values[k]) + (i & inputs.masks[k])), ...);
+    prefetch_ahead(out + i);
     const Vec<T> result = body(
         Vec<T>::load_unaligned(static_cast<const T*>(inputs.values[k]) + (i & inputs.masks[k]))...);
     result.store_unaligned(out + i);

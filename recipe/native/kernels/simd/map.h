@@ -4,6 +4,7 @@
 
 #include "runtime/dispatch.h"
 #include "runtime/parallel.h"
+#include "runtime/prefetch.h"
 #include "simd/vectors.h"
 
 namespace kernels::ISA {
@@ -46,6 +47,7 @@ template <class T, class Function, class... In>
 INLINE void map_row(Index size, T* out, Function function, const In*... in) {
   Index i = 0;
   for (; i + kWidth<T> <= size; i += kWidth<T>) {
+    (prefetch_ahead(in + i), ..., prefetch_ahead(out + i));
     function(Vec<T>::load_unaligned(in + i)...).store_unaligned(out + i);
   }
   if (i < size) store_first<T>(out + i, size - i, function(load_first(in + i, size - i)...));

@@ -98,6 +98,34 @@ INLINE Vec<T> exponential(Vec<T> x) {
   return mended(xsimd::exp(x), (size > kLargestExponent<T>)&(size < kSaturated), exact, x);
 }
 
+// xsimd's exp without its care for overflow, for arguments below kLargestExponent in size.
+// `tiny` is what rounding took from x.
+INLINE Vec<float> modest_exponential(Vec<float> x, Vec<float> tiny = -0.f) {
+  using Steps =
+      xsimd::kernel::detail::exp_reduction<float, xsimd::ARCH, xsimd::kernel::detail::exp_tag>;
+  Vec<float> rest;
+  const Vec<float> twos = Steps::reduce(x, rest);
+  rest += tiny;
+#ifdef __AVX512F__
+  return _mm512_maskz_scalef_ps(0xffff, Steps::approx(rest), twos);
+#else
+  return xsimd::ldexp(Steps::approx(rest), xsimd::to_int(twos));
+#endif
+}
+
+template <class T>
+INLINE Vec<T> hyperbolic_tangent(Vec<T> x) {
+  if constexpr (kIsFloat<T>) {
+    // xsimd's two formulas, without the branches between them.
+    const Vec<T> size = xsimd::abs(x), twice = pick(size > T(10), 20, size + size);
+    const Vec<T> near = xsimd::kernel::detail::tanh_kernel<Vec<T>>::tanh(size);
+    const Vec<T> far = T(1) - quotient(Vec<T>(2), modest_exponential(twice) + T(1));
+    return pick(size >= T(0.625), far, near) | xsimd::bitofsign(x);
+  } else {
+    return xsimd::tanh(x);
+  }
+}
+
 template <class T>
 INLINE Vec<T> sigmoid(Vec<T> x) {
   const Vec<T> small = exponential(-xsimd::abs(x));

@@ -136,16 +136,16 @@ const Function* arithmetic_functions<Isa::ISA>() {
       define("clip", 1, FUNCTION((auto x, auto low, auto high), bounded(x, low, high))),
       define("clip'", 1,
              FUNCTION((auto d, auto x, auto low, auto high), pick((x > high) | (x < low), 0, d))),
-      define(
-          "hard_sigmoid", 1,
-          FUNCTION((auto x, auto slope, auto shift), bounded<decltype(x)>(slope * x + shift, 0, 1))),
+      define("hard_sigmoid", 1,
+             FUNCTION((auto x, auto slope, auto shift),
+                      bounded<decltype(x)>(slope * x + shift, 0, 1))),
       define("hard_sigmoid'", 1,
              FUNCTION((auto d, auto x, auto slope, auto shift),
                       pick((slope * x + shift > 0) & (slope * x + shift < 1), d * slope, 0))),
       define("smooth_l1", 2, FUNCTION((auto x, auto sigma), smooth_l1(x, sigma))),
-      define(
-          "smooth_l1'", 1,
-          FUNCTION((auto d, auto x, auto sigma), d * bounded<decltype(x)>(sigma * sigma * x, -1, 1))),
+      define("smooth_l1'", 1,
+             FUNCTION((auto d, auto x, auto sigma),
+                      d * bounded<decltype(x)>(sigma * sigma * x, -1, 1))),
 
       define("add", 1, FUNCTION((auto a, auto b), a + b)),
       define("add 3", 2, FUNCTION((auto a, auto b, auto c), a + b + c)),

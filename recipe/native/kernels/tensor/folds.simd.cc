@@ -4,6 +4,8 @@
 #include <cstring>
 #include <limits>
 
+#include "runtime/prefetch.h"
+
 namespace kernels {
 namespace {
 
@@ -78,6 +80,7 @@ struct Rule {
         for (i = kChains * kStep; i + kChains * kStep <= length; i += kChains * kStep) {
 #pragma GCC unroll 4
           for (Index k = 0; k < kChains; ++k) {
+            if (k * kStep * sizeof(T) % 64 == 0) prefetch_ahead(in + i + k * kStep);
             combine(totals[k], errors[k], load_as<InRow>(in + i + k * kStep));
           }
         }
@@ -109,6 +112,7 @@ struct Rule {
   static void into_columns(Index length, const T* in, Total<T>* totals, Total<T>* errors) {
     Index i = 0;
     for (; i + kWidth<Wide> <= length; i += kWidth<Wide>) {
+      prefetch_ahead(in + i);
       Lanes<Wide> total = load_as<Wide>(totals + i), error = {};
       if (kIsCompensated) error = load_as<Wide>(errors + i);
       combine(total, error, load_as<Wide>(in + i));

@@ -132,7 +132,7 @@ const Function* transcendental_functions<Isa::ISA>() {
       define("sinh'", 6, FUNCTION((auto d, auto x), d * cosh_of(x))),
       define("cosh", 6, FUNCTION((auto x), cosh_of(x))),
       define("cosh'", 8, FUNCTION((auto d, auto x), d * sinh_of(x))),
-      define("tanh", 6, FUNCTION((auto x), xsimd::tanh(x))),
+      define("tanh", 6, FUNCTION((auto x), hyperbolic_tangent(x))),
       define("arcsinh", 10, FUNCTION((auto x), asinh_of(x))),
       define("arcsinh'", 2, FUNCTION((auto d, auto x), quotient(d, square_root(1 + x * x)))),
       define("arccosh", 10, FUNCTION((auto x), acosh_of(x))),

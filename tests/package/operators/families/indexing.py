@@ -75,7 +75,11 @@ READING = [
     Row(
         "nd.contrib.SparseEmbedding",
         lambda at, table, input_dim, output_dim: take(table, at),
-        [Sample(indices([[3, 0], [3, 1]], "float32"), row_sparse(TABLE), input_dim=4, output_dim=3)],
+        [
+            Sample(
+                indices([[3, 0], [3, 1]], "float32"), row_sparse(TABLE), input_dim=4, output_dim=3
+            )
+        ],
         types=("float32",),
     ),
     Row(

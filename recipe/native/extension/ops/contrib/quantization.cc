@@ -49,7 +49,8 @@ bool convolve(Call& call) {
 // The stock operator squeezes the uint8 addend into int8, after scaling it for the result.
 bool add_mixed(Call& call) {
   const auto reach = [&](int which) {
-    return std::fmax(std::abs(only(call.in[2 + 2 * which])), std::abs(only(call.in[3 + 2 * which])));
+    return std::fmax(std::abs(only(call.in[2 + 2 * which])),
+                     std::abs(only(call.in[3 + 2 * which])));
   };
   const double high = reach(0) + reach(1);
   std::vector<double> sums(call.out[0].size);

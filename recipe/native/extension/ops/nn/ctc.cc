@@ -52,7 +52,8 @@ void score_blanks(const Call& call, const std::vector<double>& lengths) {
       const double top = *std::max_element(scores, scores + classes);
       double total = 0;
       for (Index i = 0; i < classes; ++i) total += std::exp(scores[i] - top);
-      if (call.out[0].wanted()) call.out[0].as<float>()[member] += std::log(total) + top - scores[blank];
+      if (call.out[0].wanted())
+        call.out[0].as<float>()[member] += std::log(total) + top - scores[blank];
       for (Index i = 0; call.out[1].wanted() && i < classes; ++i) {
         call.out[1].as<float>()[first + i] = std::exp(scores[i] - top) / total - (i == blank);
       }

@@ -147,7 +147,8 @@ bool is_unusual_backward(const Call& call) {
   const Index groups = call.keywords.integer("num_group").value_or(1);
   const bool has_lone_filters =
       call.keywords.integer("num_filter") == groups && call.out[0].shape[1] > groups;
-  return is_unusual(call) || has_lone_filters || (call.out.size() > 2 && call.out[1].wanted() != call.out[2].wanted());
+  return is_unusual(call) || has_lone_filters ||
+         (call.out.size() > 2 && call.out[1].wanted() != call.out[2].wanted());
 }
 
 bool infer_shapes(ShapeInference& shapes) {

@@ -1,4 +1,4 @@
-// FullyConnected. Large float32 products stay with oneDNN, which is as fast as the BLAS on them.
+// FullyConnected.
 #include <algorithm>
 
 #include "linalg/batched_linalg.h"
@@ -12,9 +12,6 @@ namespace {
 struct Sizes {
   Sizes(const Tensor& result, const Tensor& weight)
       : units(weight.rows()), inputs(weight.columns()), batch(result.size / units) {}
-
-  // Setting oneDNN up takes longer than such a product, or it has no good kernel for one.
-  bool is_small() const { return double(batch) * units * inputs <= 1 << 23 || batch == 1; }
 
   Index units, inputs, batch;
 };
@@ -68,18 +65,7 @@ bool backward(Call& call) {
   return true;
 }
 
-bool suits(const Tensor& data, const Sizes& sizes) {
-  return data.type == Type::kFloat32 ? sizes.is_small() || data.ndim > 4 : is_floating(data.type);
-}
-
-bool suits_forward(const Call& call) { return suits(call.in[0], Sizes(call.out[0], call.in[1])); }
-
-// oneDNN computes the bias's gradient only along with the weight's.
-bool suits_backward(const Call& call) {
-  const auto is_written = [](const Output& output) { return output.request == Request::kWrite; };
-  return suits(call.in[1], Sizes(call.in[0], call.in[2])) ||
-         !std::all_of(call.out.begin() + 1, call.out.end(), is_written);
-}
+bool has_floats(const Call& call) { return is_floating(call.in[0].type); }
 
 bool infer_shapes(ShapeInference& shapes) {
   require_at_least(shapes.keywords, 1, {"num_hidden"});
@@ -89,11 +75,11 @@ bool infer_shapes(ShapeInference& shapes) {
 const Family family([]() -> Operators {
   return {
       Operator("FullyConnected")
-          .when(suits_forward)
+          .when(has_floats)
           .replace(by_floating_type(forward<float>, forward<double>))
           .shapes(infer_shapes),
       Operator("_backward_FullyConnected")
-          .when(suits_backward)
+          .when(has_floats)
           .replace(by_floating_type(backward<float>, backward<double>))
           .adds()
           .in_place(),

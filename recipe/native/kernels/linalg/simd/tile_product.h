@@ -7,7 +7,7 @@ namespace batched_linalg::ISA {
 
 // AVX-512 has twice the registers, and needs the larger tiles to be fed from the caches.
 constexpr bool kWide = sizeof(Vec<float>) == 64;
-constexpr Index kStripColumns = kWide ? 4 : kTileColumns;
+constexpr Index kStripColumns = strip_vectors(sizeof(Vec<float>));
 constexpr Index strip_rows(Index columns) {
   return columns == 1 ? 8 : columns == 2 || kWide ? 6 : 4;
 }
@@ -78,6 +78,12 @@ INLINE void multiply_strip(Index m, Index depth, T alpha, View<const T> a, Strip
   });
 }
 
+// Whether A has so few rows that fetching B takes much of the time, and B's strips are contiguous.
+template <class T>
+INLINE bool waits_for_b(const Product<T>& p) {
+  return p.a.stride == 0 && p.m <= 128 && (p.transpose_b || p.b.stride == p.k * p.b.ld);
+}
+
 // Computes C vectors of each row of some members, from column `left` on, with B's next rows from
 // row `k` on. They go through `panel`, if there is one.
 template <class T, Index C>
@@ -118,8 +124,17 @@ __attribute__((noinline)) void multiply_columns(const Product<T> p, Index begin,
     const auto next = [&](const auto& batch) INLINE_LAMBDA {
       return reinterpret_cast<std::uintptr_t>(batch.data) + (member + 1) * batch.stride * sizeof(T);
     };
-    multiply_strip(p.m, depth, p.alpha, a, strip, beta, c,
-                   {next(p.a), next(p.b), next(p.c), step, done});
+    Lookahead ahead{next(p.a), next(p.b), next(p.c), step, done};
+    if (kWide && waits_for_b(p)) {
+      // B's next strip follows this one in memory. Each of the three cursors fetches a third.
+      const Index length = p.transpose_b ? p.b.ld : p.k, third = C * w * length * sizeof(T) / 3;
+      const auto first = reinterpret_cast<std::uintptr_t>(p.b.data) +
+                         (member * p.b.stride + (left + C * w) * length) * sizeof(T);
+      const Index steps = (p.m + strip_rows(C) - 1) / strip_rows(C) * p.k / 2 + 1;
+      ahead = {first, first + third, first + 2 * third, least(64, third / steps + 1),
+               third * k / p.k};
+    }
+    multiply_strip(p.m, depth, p.alpha, a, strip, beta, c, ahead);
     if (++member == end) break;
     a.data += p.a.stride, b += p.b.stride, c.data += p.c.stride;
   }
@@ -172,15 +187,20 @@ Index product(const Product<T>& p, Index begin, Index end) {
     return kNoFailure;
   }
   // B is used where it lies if its rows are contiguous, and it is small or hardly reused.
-  const bool packed = p.transpose_b || (p.k * p.b.ld * sizeof(T) > 16384 && p.m > 8);
+  const bool packed = p.transpose_b || (p.k * p.b.ld * sizeof(T) > 16384 && p.m > 8 &&
+                                        p.b.ld != kStripColumns * kWidth<T>);
   const Scratch<T> panel(packed ? least(p.k, kDepth) : 0, kStripColumns);
   // A single strip can run through all members; several must finish each while it is in cache.
   const Index step = p.n <= kStripColumns * kWidth<T> && p.k <= kDepth ? end - begin : 1;
+  // Either B is read in the order of memory, or a part of A stays in cache for all strips.
+  const Index span = waits_for_b(p) ? p.k : kDepth;
   for (Index member = begin; member < end; member += step) {
-    for (Index k = 0; k < p.k; k += kDepth) {
+    for (Index first = 0; first < p.k; first += span) {
       for_blocks<kStripColumns>(vectors_for<T>(p.n), [&](Index left, auto width) INLINE_LAMBDA {
-        multiply_columns<T, width>(p, member, member + step, k, left * kWidth<T>,
-                                   packed ? panel.data : nullptr);
+        for (Index k = first; k < least(p.k, first + span); k += kDepth) {
+          multiply_columns<T, width>(p, member, member + step, k, left * kWidth<T>,
+                                     packed ? panel.data : nullptr);
+        }
       });
     }
   }
