@@ -21,7 +21,8 @@ from .verdicts import matches
 
 # A loop is caught by the processor time that it uses, which does not depend on the machine's load.
 PROCESSOR_SECONDS = 100 if EMULATED else 3
-WAITING_SECONDS = 600 if EMULATED else 60
+# On Windows this is the only limit, and Wine does not slow the processor down.
+WAITING_SECONDS = 20 if os.name == "nt" else 600 if EMULATED else 60
 
 
 @contextlib.contextmanager
