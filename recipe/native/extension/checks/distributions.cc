@@ -67,7 +67,7 @@ void check_numpy_multinomial(const Call& call) {
 }
 
 void check_integer_range(const Call& call) {
-  require(call.keywords.integer("low") < call.keywords.integer("high"),
+  require(call.out[0].size == 0 || call.keywords.integer("low") < call.keywords.integer("high"),
           "low must be less than high");
 }
 

@@ -61,7 +61,9 @@ def to_dlpack(
             raise
         if copy is False:
             raise BufferError("this array is in oneDNN's own layout, and must be copied") from None
-        capsule = (shared * 1).to_dlpack_for_write()  # copy() would keep the layout
+        # copy() and arithmetic would keep the layout.
+        plain = shared.as_nd_ndarray()
+        capsule = plain.broadcast_like(plain).to_dlpack_for_write()
     return _respell_type(capsule, _ENGINE_BOOL, _STANDARD_BOOL)
 
 
