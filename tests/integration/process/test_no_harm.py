@@ -42,6 +42,23 @@ def test_only_the_engines_threads_spin_briefly():
     assert (own_threads, own_spin) == (len(os.sched_getaffinity(0)), 200_000)
 
 
+@pytest.mark.parametrize("most", [1, 2])
+def test_a_short_call_borrows_the_workers_settings_and_gives_them_back(most):
+    if most > len(os.sched_getaffinity(0)):
+        pytest.skip("there is only one core")
+    script = """
+        import mxnet as mx
+        openmp, x = ctypes.CDLL("libomp.so"), mx.nd.array(np.ones(1 << 20))
+        openmp.omp_set_num_threads(5)
+        mx.nd.waitall()
+        before = len(os.listdir("/proc/self/task"))
+        assert (x + x).sum().asscalar() == 1 << 21
+        print(len(os.listdir("/proc/self/task")) - before)
+        print(openmp.omp_get_max_threads(), openmp.kmp_get_blocktime())
+    """
+    assert run(script, MXNET_OMP_MAX_THREADS=str(most)) == [most - 1, 5, 200_000]
+
+
 def test_the_users_openmp_settings_win():
     assert run(WORKER, OMP_NUM_THREADS="3", KMP_BLOCKTIME="7") == [3, 7]
 

@@ -80,6 +80,13 @@ def test_reshape_to_another_size_raises_for_a_c_caller():
     assert b"cannot reshape" in library.MXGetLastError()
 
 
+def test_bad_tensordot_axes_raise_in_a_graph():
+    a = mx.sym.var("a").as_np_ndarray()
+    for axes in (5, ((7,), (0,))):
+        with pytest.raises(mx.MXNetError, match="tensordot.*axes"):
+            mx.sym.np.tensordot(a, a, axes).infer_shape(a=(2, 2))
+
+
 def test_reshape_to_another_size_raises_inside_control_flow():
     def rows_of(F, x):
         return F.contrib.foreach(lambda row, _: (row.reshape((5,)), []), x, [])[0]

@@ -72,6 +72,11 @@ void check_all() {
     check_gemm<T>(0, 5, 4, 3, flags);
   }
   for (flags = 0; flags < 32; flags += 5) check_gemm<T>(2, 9, 150, 531, flags);
+  // One product that the threads share: in bands and strips, and with a deep, short A.
+  for (flags = 0; flags < 16; flags += 3) {
+    check_gemm<T>(1, 270, 65 + 5 * flags, 17, flags);
+    check_gemm<T>(1, 1 + flags, 131, 1100, flags);
+  }
   check_gemm<T>(1, 130, 140, 150, 7);
   check_syrk<T>(1, 140, 130, true);
 }

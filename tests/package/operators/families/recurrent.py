@@ -82,7 +82,10 @@ ROWS = [
     row(
         mode,
         [sample(mode, num_layers=3, bidirectional=True), sample(mode, 9, state_outputs=False)],
-        large=[sample(mode, 9, 12, state_size=67)] if mode == "lstm" else [],
+        # Threads share the sequences, and then the weights.
+        large=[sample(mode, 9, 12, state_size=67), sample(mode, 4, 9, state_size=190)]
+        if mode == "lstm"
+        else [],
     )
     for mode in GATES
 ] + [
