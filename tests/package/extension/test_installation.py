@@ -83,7 +83,7 @@ def test_reshape_to_another_size_raises_for_a_c_caller():
 def test_bad_tensordot_axes_raise_in_a_graph():
     a = mx.sym.var("a").as_np_ndarray()
     for axes in (5, ((7,), (0,))):
-        with pytest.raises(mx.MXNetError, match="tensordot.*axes"):
+        with pytest.raises(mx.MXNetError, match=r"tensordot.*axes"):
             mx.sym.np.tensordot(a, a, axes).infer_shape(a=(2, 2))
 
 
