@@ -19,6 +19,7 @@ def compiler_cache() -> dict[str, str]:
         CCACHE_BASEDIR=str(Path.cwd().parent),
         CCACHE_NOHASHDIR="1",
         CCACHE_COMPILERCHECK="%compiler% --version",
+        CCACHE_PCH_EXTSUM="1",
         CCACHE_SLOPPINESS="pch_defines,time_macros,include_file_ctime,include_file_mtime",
     )
     return {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache"}

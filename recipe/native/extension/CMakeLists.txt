@@ -31,7 +31,7 @@ link_libraries(kernels OpenMP::OpenMP_CXX)
 # These see no type of MXNet's.
 file(GLOB_RECURSE neutral_sources CONFIGURE_DEPENDS call/*.cc ops/*.cc checks/*.cc)
 add_library(operators OBJECT ${neutral_sources})
-target_precompile_headers(operators PRIVATE
+precompile(operators
   <algorithm> <cmath> <functional> <memory> <optional> <random> <sstream> <string> <vector>)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS abi/*.cc policy/*.cc registry/*.cc install.cc)

@@ -35,6 +35,14 @@ target_include_directories(kernels PUBLIC .)
 target_compile_options(kernels PRIVATE ${kernel_options})
 target_link_libraries(kernels PRIVATE mxnet::blas OpenMP::OpenMP_CXX xsimd)
 
+# For libraries' headers only. The compiled file differs in every build, so ccache is told to go by
+# this description of it.
+function(precompile target)
+  target_precompile_headers(${target} PRIVATE ${ARGN})
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/cmake_pch.hxx.gch.sum"
+    "${ARGN} ${xsimd_VERSION}")
+endfunction()
+
 # Compiles SOURCES into the namespace `isa` for xsimd's `arch`.
 function(add_kernels isa arch)
   cmake_parse_arguments(PARSE_ARGV 2 given "" "" "SOURCES;FLAGS")
@@ -45,7 +53,7 @@ function(add_kernels isa arch)
   # Scratch is read both as vectors and as scalars.
   target_compile_options(kernels-${isa} PRIVATE
     ${kernel_options} -fno-strict-aliasing ${given_FLAGS})
-  target_precompile_headers(kernels-${isa} PRIVATE <xsimd/xsimd.hpp>)
+  precompile(kernels-${isa} <xsimd/xsimd.hpp>)
   target_link_libraries(kernels-${isa} PRIVATE xsimd)
 endfunction()
 
