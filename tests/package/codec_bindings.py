@@ -94,7 +94,10 @@ def bindings(command, samples):
         files = [Path(scratch, name) for name in samples]
         for file, content in zip(files, samples.values(), strict=True):
             file.write_bytes(content)
-        debug = {"LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": f"{scratch}/log", "LD_BIND_NOW": "1"}
+        debug = {"LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": f"{scratch}/log"}
+        # This shows even the functions that are not called, but MKL cannot load under it.
+        if not any(LIBRARY_FOLDER.glob("libmkl_core.*")):
+            debug["LD_BIND_NOW"] = "1"
         result = subprocess.run(
             [*command, *files], env=os.environ | debug, capture_output=True, text=True, timeout=900
         )
