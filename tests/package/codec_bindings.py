@@ -95,9 +95,6 @@ def bindings(command, samples):
         for file, content in zip(files, samples.values(), strict=True):
             file.write_bytes(content)
         debug = {"LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": f"{scratch}/log"}
-        # This shows even the functions that are not called, but MKL cannot load under it.
-        if not any(LIBRARY_FOLDER.glob("libmkl_core.*")):
-            debug["LD_BIND_NOW"] = "1"
         result = subprocess.run(
             [*command, *files], env=os.environ | debug, capture_output=True, text=True, timeout=900
         )
@@ -112,7 +109,8 @@ def bindings(command, samples):
     }
 
 
-def check(command, samples=SAMPLES):
+def check(command, samples=SAMPLES, uncalled=()):
+    """Python has the loader bind every function at once, and a C program only those it calls."""
     found = bindings(command, samples)
     assert not [each for each in found if each[1].name == "libmxnet.so"], "a frozen copy is in use"
     for codec, pattern in SYMBOLS.items():
@@ -124,7 +122,8 @@ def check(command, samples=SAMPLES):
         libraries = {library for _, library in calls}
         for library in libraries:
             print(f"{library}:", *(symbol for symbol, each in calls if each == library))
-        assert libraries == {next(LIBRARY_FOLDER.glob(f"{codec}.so.*")).resolve()}, codec
+        assert libraries or codec in uncalled, codec
+        assert libraries <= {next(LIBRARY_FOLDER.glob(f"{codec}.so.*")).resolve()}, codec
 
 
 def check_python(*imported_first):
@@ -137,7 +136,8 @@ if __name__ == "__main__":
     parser.add_argument("--import-first", action="append", default=[], metavar="MODULE")
     arguments = parser.parse_args()
     if arguments.program:
-        check([arguments.program], SAMPLES | ({"z.tif": ZSTANDARD} if "libtiff" in SYMBOLS else {}))
+        samples = SAMPLES | ({"z.tif": ZSTANDARD} if "libtiff" in SYMBOLS else {})
+        check([arguments.program], samples, uncalled=["libz"])
     for module in arguments.import_first:
         print(f"after import {module}:")
         check_python(module)
