@@ -22,7 +22,9 @@ void check_divisor(const Inputs& in, const Keywords& keywords) {
 }
 
 void check_retain(const Inputs& in, const Keywords&) {
-  const auto rows = checked_integers(in[1].values, 0, in[0].shape[0] - 1, "indices");
+  checked_integers(in[1].values, 0, in[0].shape[0] - 1, "indices");
+  // Before they are cut, since check_numeric_gradient moves each a little.
+  const auto rows = values_of(in[1].values);
   require(std::adjacent_find(rows.begin(), rows.end(), std::greater_equal()) == rows.end(),
           "indices must be in ascending order, without repeats");
 }

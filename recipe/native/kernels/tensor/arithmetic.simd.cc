@@ -165,10 +165,8 @@ const Function* arithmetic_functions<Isa::ISA>() {
       define("minimum'a", 1, FUNCTION((auto d, auto a, auto b), pick(a <= b, d, 0))),
       define("minimum'b", 1, FUNCTION((auto d, auto a, auto b), pick(a > b, d, 0))),
       define("hypot", 3, FUNCTION((auto a, auto b), hypotenuse(a, b))),
-      define("hypot'a", 4,
-             FUNCTION((auto d, auto a, auto b), d * quotient_or_zero(a, hypotenuse(a, b)))),
-      define("hypot'b", 4,
-             FUNCTION((auto d, auto a, auto b), d * quotient_or_zero(b, hypotenuse(a, b)))),
+      define("hypot'a", 4, FUNCTION((auto d, auto a, auto b), d * quotient(a, hypotenuse(a, b)))),
+      define("hypot'b", 4, FUNCTION((auto d, auto a, auto b), d * quotient(b, hypotenuse(a, b)))),
       define("copysign", 1, FUNCTION((auto a, auto b), xsimd::copysign(a, b))),
       define("copysign'a", 1, FUNCTION((auto d, auto a, auto b), d ^ xsimd::bitofsign(a ^ b))),
 

@@ -167,7 +167,7 @@ def is_shuffle(results, x):
 
 
 def multinomial_holds(results, p, shape, get_prob=False, **_):
-    picks = results[0].astype(int)
+    picks, p = results[0].astype(int), p / p.sum(-1, keepdims=True)
     logs = not get_prob or np.allclose(results[1], np.log(np.take_along_axis(p, picks, 1)), 1e-3)
     return logs and all(map(has_frequencies, picks, p))
 
@@ -280,8 +280,8 @@ ROWS = [
     drawing(
         "nd.random.multinomial",
         [
-            Sample(np.array([P, P[::-1]]), shape=(DRAWS,), get_prob=get_prob, dtype="int32")
-            for get_prob in (False, True)
+            Sample(total * np.array([P, P[::-1]]), shape=(DRAWS,), get_prob=get_prob, dtype="int32")
+            for total, get_prob in ((1, False), (1, True), (0.5, True))
         ],
         multinomial_holds,
         types=FLOATS,

@@ -13,8 +13,10 @@ Operator product(const char* name, int projected, Index parts, bool takes_weight
     const Index heads = *shapes.keywords.integer("heads");
     const Shape data = shapes.in(projected);
     const Index batch = data.shape[1], width = data.shape[2];
-    require(width < 0 || (width > 0 && width % (parts * heads) == 0), "the last axis of shape ",
-            data, " must be a positive multiple of ", parts, " times heads");
+    require(width < 0 || width >= parts * heads, "the last axis of shape ", data, " must hold ",
+            parts, " vectors for each of the heads");
+    require(width < 0 || !takes_weights || width % (parts * heads) == 0, "the last axis of shape ",
+            data, " must be a multiple of ", parts, " times heads");
     if (takes_weights && batch >= 0 && has_axes(shapes, 1, 3, "attention")) {
       const Index given = shapes.in(1).shape[0];
       require(given < 0 || given == batch * heads, "attention must start with an axis of ",

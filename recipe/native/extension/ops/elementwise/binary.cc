@@ -92,6 +92,11 @@ Formula gradient(std::string_view function, Argument a, Argument b) {
   return {function, {0, a, b}};
 }
 
+// The remainder of integers keeps its stock gradient, which is zero.
+Run of_fractions(Run run) {
+  return [run](Call& call) { return !is_integer(call.in[0].type) && run(call); };
+}
+
 // Up to four terms are added in each pass.
 bool add_all(Call& call) {
   static const Function sums[] = {kernels::identity(), function_named("add"),
@@ -153,10 +158,13 @@ const Family family([]() -> Operators {
     describe(all, binary.number_first, forward({binary.function, {kScalar, 0}}), kAny);
   }
   for (const Gradients& of : kBackward) {
-    describe(all, of.of_arrays, backward({gradient(of.of_a, 1, 2), gradient(of.of_b, 1, 2)}),
-             Layouts::kByChannel);
-    describe(all, of.number_second, forward(gradient(of.of_a, 1, kScalar)), kAny);
-    describe(all, of.number_first, forward(gradient(of.of_b, kScalar, 1)), kAny);
+    const auto add = [&](const char* names, const Run& run, Layouts layouts) {
+      describe(all, names, of.of_b == std::string_view("mod'b") ? of_fractions(run) : run, layouts);
+    };
+    add(of.of_arrays, backward({gradient(of.of_a, 1, 2), gradient(of.of_b, 1, 2)}),
+        Layouts::kByChannel);
+    add(of.number_second, forward(gradient(of.of_a, 1, kScalar)), kAny);
+    add(of.number_first, forward(gradient(of.of_b, kScalar, 1)), kAny);
   }
   return all;
 });

@@ -96,7 +96,9 @@ GradientGraph::Values softmax_output_gradient(GradientGraph& graph) {
 
 bool softmax_output_backward(Call& call) {
   if (!call.in[1].has_shape_of(call.in[0])) {
-    require_classes(call.in[1], classes_of(call).length, real_keyword(call, "ignore_label", -1));
+    // Programs pad sequences with the label after the last, which matches no class.
+    require_classes(call.in[1], classes_of(call).length + 1,
+                    real_keyword(call, "ignore_label", -1));
   }
   if (call.in.size() == 2 || !call.out[0].wanted()) return with_constant_label(call);
   Call unweighted = call;

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "call/operator.h"
-#include "call/values.h"
+#include "ops/nn/values.h"
 
 namespace extension {
 namespace {
@@ -61,15 +61,22 @@ bool multinomial(Call& call) {
   const Tensor& data = call.in[0];
   require(data.size > 0, "data must not be empty");
   require_within(data, 0, INFINITY, "data");
-  const std::vector<double> p = values_of(data);
+  std::vector<double> p = values_of(data);
   const Index categories = data.columns(), rows = data.size / categories;
   for (Index row = 0; row < rows; ++row) {
-    require_sum_of_one(&p[row * categories], categories, "each row of data");
+    double* const first = &p[row * categories];
+    const double sum = std::accumulate(first, first + categories, 0.0);
+    require(sum > 0 && sum < INFINITY, "each row of data needs a positive, finite sum");
+    // The stock operator would give the last category whatever is missing.
+    if (std::abs(sum - 1) <= kSumTolerance) continue;
+    std::transform(first, first + categories, first, [&](double weight) { return weight / sum; });
   }
 
   // The picks are drawn as int32, and without the logarithms, which would read past the end.
   std::vector<std::int32_t> picks(call.out[0].size);
   Call drawing = call;
+  Buffer normalised;
+  drawing.in[0] = array_of(p, data, data.type, normalised);
   drawing.out.resize(1);
   drawing.out[0] = {{call.out[0], picks.data(), Type::kInt32, call.out[0].size}, Request::kWrite};
   call.engine->run_stock(drawing, {{"get_prob", "False"}});

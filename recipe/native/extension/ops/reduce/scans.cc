@@ -23,14 +23,18 @@ Run place_of(Fold fold, std::optional<Index> fixed_axis = std::nullopt) {
   };
 }
 
+constexpr Index kShortLine = 32;
+
 Run running_sums(bool is_backward) {
   return [=](Call& call) {
     const Tensor& terms = call.in[0];
     const Output& sums = call.out[0];
+    const auto lines = lines_of(terms, call.keywords.integer("axis"));
+    // The stock operator rounds at each step, as NumPy does. That harms only a long sum.
+    if (sums.type == Type::kFloat16 && lines.length <= kShortLine && !is_backward) return false;
     const Element working =
         is_integer(sums.type) ? Element::kInt64 : floating_type(terms.type, terms.type);
-    accumulate(values_of(terms, working), lines_of(terms, call.keywords.integer("axis")),
-               is_backward, target(sums));
+    accumulate(values_of(terms, working), lines, is_backward, target(sums));
     return true;
   };
 }

@@ -28,6 +28,9 @@ Run mean(Dialect dialect) {
     if (call.keywords.text("initial")) return false;
     const Tensor& data = call.in[0];
     const Output& result = call.out[0];
+    // Asked for a type of one byte, NumPy lets the sum overflow, and so does the stock operator.
+    if (dialect == Dialect::kNumpy && element_bytes(result.type) == 1 && data.size > 0)
+      return false;
     const Reduction reduction(call.keywords, data, dialect);
     const Element working =
         is_integer(result.type) ? exact_type(data.type) : floating_type(data.type, data.type);
