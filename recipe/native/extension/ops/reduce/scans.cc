@@ -31,7 +31,9 @@ Run running_sums(bool is_backward) {
     const Output& sums = call.out[0];
     const auto lines = lines_of(terms, call.keywords.integer("axis"));
     // The stock operator rounds at each step, as NumPy does. That harms only a long sum.
-    if (sums.type == Type::kFloat16 && lines.length <= kShortLine && !is_backward) return false;
+    if (sums.type == Type::kFloat16 && lines.length <= kShortLine && !is_backward &&
+        call.keywords.integer("axis").value_or(0) >= 0)
+      return false;
     const Element working =
         is_integer(sums.type) ? Element::kInt64 : floating_type(terms.type, terms.type);
     accumulate(values_of(terms, working), lines, is_backward, target(sums));
