@@ -47,7 +47,8 @@ MXBLAS_API const char* mxblas_kernel(void);
 MXBLAS_API int mxblas_threads(void);
 
 /* Between these two, the calling thread's routines run on that thread alone. Pass the value of the
- * first to the second. With OpenBLAS they act on Linux only, and with Accelerate not at all. */
+ * first to the second. With OpenBLAS on Windows, threads take turns instead, so pairs must not nest
+ * there. On macOS they do nothing. */
 MXBLAS_API int mxblas_serial_begin(void);
 MXBLAS_API void mxblas_serial_end(int saved);
 

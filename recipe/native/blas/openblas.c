@@ -2,6 +2,8 @@
 #ifdef __linux__
 #include <omp.h>
 #include <pthread.h>
+#elif defined(_WIN32)
+#include <windows.h>
 #endif
 
 #include "bridge.h"
@@ -68,7 +70,22 @@ void mxblas_serial_end(int saved) {
 #else
 int mxblas_threads(void) { return get_threads(); }
 
+#ifdef _WIN32
+/* This build deadlocks if two threads hand its workers a job at once, so callers take turns. */
+static SRWLOCK turn = SRWLOCK_INIT;
+
+int mxblas_serial_begin(void) {
+  AcquireSRWLockExclusive(&turn);
+  return 0;
+}
+
+void mxblas_serial_end(int saved) {
+  (void)saved;
+  ReleaseSRWLockExclusive(&turn);
+}
+#else
 int mxblas_serial_begin(void) { return 0; }
 
 void mxblas_serial_end(int saved) { (void)saved; }
+#endif
 #endif

@@ -10,8 +10,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # GCC's notes on old calling conventions concern functions of xsimd's that are always inlined.
 add_compile_options(-Wall -Wextra -Werror -Wno-psabi)
 
-find_package(mxnet-blas CONFIG REQUIRED)
-find_package(OpenMP REQUIRED)
+# On Windows the extension defines these two targets.
+if(NOT WIN32)
+  find_package(mxnet-blas CONFIG REQUIRED)
+  find_package(OpenMP REQUIRED)
+endif()
 find_package(xsimd CONFIG REQUIRED)
 
 # The kernels unroll what pays themselves; -O3 only makes them slower to compile.
@@ -29,6 +32,9 @@ file(GLOB linalg_sources linalg/simd/*.cc)
 file(GLOB family_sources CONFIGURE_DEPENDS nn/*.simd.cc tensor/*.simd.cc)
 file(GLOB plain_sources CONFIGURE_DEPENDS runtime/*.cc linalg/*.cc nn/*.cc tensor/*.cc)
 list(REMOVE_ITEM plain_sources ${family_sources})
+if(WIN32)
+  list(REMOVE_ITEM plain_sources "${PROJECT_SOURCE_DIR}/runtime/pool.cc")
+endif()
 
 add_library(kernels STATIC ${plain_sources})
 target_include_directories(kernels PUBLIC .)
@@ -68,6 +74,11 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_instruction_set(baseline sse2)
   add_instruction_set(avx2 "fma3<xsimd::avx2>" -mavx2 -mfma -mtune=haswell)
   add_instruction_set(avx512 avx512dq -mavx512f -mavx512cd -mavx512dq -mfma -mtune=skylake-avx512)
+elseif(WIN32)
+  add_instruction_set(baseline sse2)
+  # GCC spills vectors as if the stack were aligned for them, which on Windows it is not.
+  add_instruction_set(avx2 "fma3<xsimd::avx2>" -mavx2 -mfma -mtune=haswell
+    -Wa,-muse-unaligned-vector-move)
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   add_instruction_set(baseline neon64)
 else()

@@ -1,7 +1,8 @@
-# Cross-compiles the bridge for Windows with conda-forge's gcc_impl_win-64, which targets the UCRT.
+# Compiles for Windows with conda-forge's MinGW GCC, which targets the UCRT.
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc)
+set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++)
 # Linking a program needs a manifest object that not every build of the toolchain has in place.
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 # No MinGW runtime DLL is needed, and equal sources give equal bytes.

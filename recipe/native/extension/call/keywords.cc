@@ -16,8 +16,13 @@ constexpr std::string_view kSpace = " \t\r\n";
 Index to_integer(std::string_view text) { return std::strtoll(text.data(), nullptr, 10); }
 
 double to_real(std::string_view text) {
+#ifdef _WIN32
+  static const _locale_t plain = _create_locale(LC_ALL, "C");
+  return _strtod_l(text.data(), nullptr, plain);
+#else
   static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
   return strtod_l(text.data(), nullptr, plain);
+#endif
 }
 
 template <class Convert>

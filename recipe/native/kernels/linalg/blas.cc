@@ -50,6 +50,9 @@ Index run(const Product<T>& p, Index begin, Index end) {
                       a, lda, 0, c, ldc);
       mirror(c, n, true);
     } else {
+#ifdef _WIN32
+      const SerialBlas serial;
+#endif
       Bridge<T>::gemm(MXBLAS_ROW_MAJOR, transposition(p.transpose_a), transposition(p.transpose_b),
                       m, n, k, p.alpha, a, lda, p.b.data + member * p.b.stride, ldb, p.beta, c,
                       ldc);

@@ -19,7 +19,9 @@ namespace {
 InstructionSet choose() {
 #ifdef __x86_64__
   using kernels::Isa;
-  if (kernels::chosen_isa() == Isa::avx512) return {64, KERNELS(avx512), &avx2::kTileKernels};
+  if constexpr (kernels::kHasAvx512) {
+    if (kernels::chosen_isa() == Isa::avx512) return {64, KERNELS(avx512), &avx2::kTileKernels};
+  }
   if (kernels::chosen_isa() == Isa::avx2) return {32, KERNELS(avx2)};
 #endif
   return {16, KERNELS(baseline)};

@@ -35,7 +35,7 @@ class [[gnu::may_alias]] Twister {
   }
 
  private:
-  using Wide = std::uint64_t;
+  using Wide = Standard::result_type;
 
   template <class W>
   static INLINE W temper(W z) {

@@ -22,7 +22,7 @@ std::optional<Isa> cap() {
 
 Isa best_of_processor() {
   const auto cpu = xsimd::available_architectures();
-  return cpu.avx512dq ? Isa::avx512 : cpu.fma3_avx2 ? Isa::avx2 : Isa::baseline;
+  return kHasAvx512 && cpu.avx512dq ? Isa::avx512 : cpu.fma3_avx2 ? Isa::avx2 : Isa::baseline;
 }
 
 }  // namespace

@@ -10,6 +10,13 @@ namespace kernels {
 
 enum class Isa { baseline, avx2, avx512 };
 
+// Windows goes without: these kernels take as long to compile as all the others together.
+#ifdef _WIN32
+constexpr bool kHasAvx512 = false;
+#else
+constexpr bool kHasAvx512 = true;
+#endif
+
 // The best that the processor runs, unless MXNET_BATCHED_LINALG_ISA (avx512, avx2 or baseline, in
 // any case) caps it. The variable is read once, and any other value is ignored.
 Isa chosen_isa();
@@ -22,7 +29,9 @@ const char* ignored_isa_cap();
 template <class Kernel>
 decltype(auto) dispatch(Kernel&& kernel) {
 #ifdef __x86_64__
-  if (chosen_isa() == Isa::avx512) return kernel(std::integral_constant<Isa, Isa::avx512>());
+  if constexpr (kHasAvx512) {
+    if (chosen_isa() == Isa::avx512) return kernel(std::integral_constant<Isa, Isa::avx512>());
+  }
   if (chosen_isa() == Isa::avx2) return kernel(std::integral_constant<Isa, Isa::avx2>());
 #endif
   return kernel(std::integral_constant<Isa, Isa::baseline>());
