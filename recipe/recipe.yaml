@@ -154,19 +154,33 @@ outputs:
         target_directory: native
         use_gitignore: false
         filter: [kernels/**, extension/**]
+      - if: win
+        then:
+          path: native
+          target_directory: native
+          use_gitignore: false
+          filter: [blas/bridge.h, toolchains/win-64.cmake]
     build:
-      skip: not linux
+      skip: osx
       string: ${{ device }}_h${{ hash }}_${{ build_number }}
       dynamic_linking:
         overlinking_behavior: error
+        # On Windows the engine's package needs this one, so it cannot be installed here.
+        missing_dso_allowlist:
+          - if: win
+            then: [KERNEL32.dll, libmxnet.dll, mxnet-blas.dll, vcomp140.dll]
       script:
         content: ${{ repack }} extension
         secrets: [MXNET_FEEDSTOCK_CACHE, PIP_CONFIG_FILE, PIP_INDEX_URL]
     requirements:
       build:
-        - ${{ compiler("c") }}
-        - ${{ compiler("cxx") }}
-        - ${{ stdlib("c") }}
+        - if: linux
+          then:
+            - ${{ compiler("c") }}
+            - ${{ compiler("cxx") }}
+            - ${{ stdlib("c") }}
+          # On Windows too: the sources are GCC's C++.
+          else: gxx_impl_win-64 >=14
         - ccache
         - cmake
         - ninja
@@ -175,16 +189,25 @@ outputs:
         # Headers only, so the build platform's package serves every target.
         - xsimd 14.*
       host:
-        - libmxnet-blas ==${{ version }}
-        - ${{ openmp }}
-        - ${{ openmp_mutex }}
+        - if: linux
+          then:
+            - libmxnet-blas ==${{ version }}
+            - ${{ openmp }}
+            - ${{ openmp_mutex }}
+          else: ucrt
       run:
         - libmxnet-blas ==${{ version }}
-        - ${{ openmp }}
-        - ${{ openmp_mutex }}
+        - if: linux
+          then: ["${{ openmp }}", "${{ openmp_mutex }}"]
+          else: [ucrt, vcomp14]
     tests:
-      - package_contents:
-          lib: [mxnet-extension]
+      - if: linux
+        then:
+          package_contents:
+            lib: [mxnet-extension]
+        else:
+          package_contents:
+            files: [Library/bin/libmxnet-extension.dll]
     about:
       summary: Corrected and faster CPU operators for MXNet's engine
       license: Apache-2.0 AND BSD-3-Clause
@@ -311,7 +334,10 @@ outputs:
             - cudnn >=8.1,<9
             - __cuda >=11.2
         - if: win
-          then: [vc14_runtime, vcomp14]
+          then:
+            - ${{ pin_subpackage("libmxnet-extension", exact=True) }}
+            - vc14_runtime
+            - vcomp14
       ignore_run_exports:
         from_package: [cudatoolkit, cudnn]
       run_exports:

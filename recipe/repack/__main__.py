@@ -33,9 +33,11 @@ def run(args: argparse.Namespace) -> None:
             native.install("nccl", prefix, args.platform, WITH_NCCL=str(args.nccl == "nccl"))
         case "extension":
             unpack(args.platform, args.device)
-            xsimd = Path(os.environ["BUILD_PREFIX"], "share", "cmake", "xsimd")
-            folders = {"MXNET_WHEEL_DIR": str(TREE), "xsimd_DIR": str(xsimd)}
-            native.install("extension", prefix, args.platform, **folders, **native.compiler_cache())
+            tools = Path(os.environ["BUILD_PREFIX"], "Library" if os.name == "nt" else "")
+            xsimd = tools / "share" / "cmake" / "xsimd"
+            folders = {"MXNET_WHEEL_DIR": TREE.as_posix(), "xsimd_DIR": xsimd.as_posix()}
+            project = "extension/windows" if args.platform == "win-64" else "extension"
+            native.install(project, prefix, args.platform, **folders, **native.compiler_cache())
         # Each step's build environment has only its own dependencies.
         case "library":
             from . import library, sbom

@@ -15,7 +15,10 @@ EMULATED = os.environ.get("MXNET_TEST_EMULATED") == "1"
 DTYPES = ("float32", "float64")
 
 needs_our_operators = pytest.mark.skipif(
-    sys.platform != "linux", reason="Windows and macOS keep the stock operators and their faults"
+    sys.platform == "darwin", reason="macOS keeps the stock operators and their faults"
+)
+needs_lasting_errors = pytest.mark.skipif(
+    sys.platform != "linux", reason="elsewhere the engine raises an error only once"
 )
 
 

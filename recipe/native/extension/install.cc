@@ -5,11 +5,13 @@
 #include <string>
 
 #include "abi/loaded_binary.h"
+#ifndef _WIN32
 #include "policy/lasting_errors.h"
 #include "policy/memory.h"
 #include "policy/primitive_caches.h"
 #include "policy/record_checks.h"
 #include "policy/threads.h"
+#endif
 #include "registry/registry.h"
 #include "runtime/dispatch.h"
 
@@ -67,12 +69,16 @@ std::string install() {
   });
   if (is_off) failure = "MXNET_BATCHED_LINALG=0";
   if (failure.empty()) {
+#ifndef _WIN32
     install_feature("threads", prepare_threads);
     install_feature("memory management", prepare_memory_pool);
+#endif
     if (wants_stock_operators) return "stock (MXNET_STOCK_OPERATORS=1)";
+#ifndef _WIN32
     install_feature("oneDNN caches", prepare_primitive_caches);
     install_feature("error handling", prepare_lasting_errors);
     install_feature("record iterators", prepare_record_checks);
+#endif
     failure = install_feature("operators", prepare_operators_for_processor);
   }
   return failure.empty() ? kernels::chosen_isa_name() : "stock (" + failure + ")";
@@ -81,7 +87,8 @@ std::string install() {
 }  // namespace
 }  // namespace extension
 
-// The engine calls this as its last static initialiser. Further calls do nothing.
+// The engine calls this as its last static initialiser; on Windows, whoever loads the engine does.
+// Further calls do nothing.
 extern "C" [[gnu::visibility("default")]] void mxnet_linalg_install() {
   static const auto* outcome = new std::string(extension::install());
   extension::path_in_use = outcome->c_str();

@@ -38,7 +38,7 @@ def test_neither_our_dlls_nor_the_blas_import_an_old_runtime():
     blas_path = ctypes.CDLL(str(BRIDGE)).mxblas_path
     blas_path.restype = ctypes.c_char_p
     ours = [path for path in shipped_files() if path.suffix == ".dll"]
-    assert sorted(ours) == sorted([ENGINE, BRIDGE])
+    assert sorted(ours) == sorted([ENGINE, BRIDGE, ENGINE.with_name("libmxnet-extension.dll")])
     for path in [*ours, Path(blas_path().decode())]:
         names = list(imported_dlls(path))
         assert "kernel32.dll" in names

@@ -1,7 +1,5 @@
 """The batched operators agree with float64 NumPy, on every platform and device."""
 
-import ctypes
-
 import mxnet as mx
 import pytest
 from linalg_cases import BATCHED, BATCHED_NUMPY, DTYPES, EMULATED, needs_our_operators, over
@@ -47,5 +45,4 @@ def test_numpy_front_end_agrees_with_numpy(case, dtype, ctx):
 
 @needs_our_operators
 def test_our_operators_are_in_use():
-    path = ctypes.CFUNCTYPE(ctypes.c_char_p)(("mxnet_linalg_path", mx.base._LIB))
-    assert path().decode() in ("AVX-512", "AVX2", "SSE2", "NEON")
+    assert mx._conda.engine.linalg_path() in ("AVX-512", "AVX2", "SSE2", "NEON")

@@ -24,7 +24,7 @@ def parse():
     add("--known", action="store_true", help="show known failures too")
     add("--quick", action="store_true", help="only the checks that every build runs")
     add("--missing", action="store_true", help="list the operators that have no row")
-    add("--record", action="store_true", help="note which rows pass with the stock operators")
+    add("--record", action="store_true", help="note which rows pass on this platform")
     return parser.parse_args()
 
 

@@ -20,6 +20,6 @@ def test_values(runner, family):
         recorded = platforms.recorded_rows()
         names = [name for name in names if f"{family}: {name}" in recorded]
         if not names:
-            pytest.skip("no row is recorded as passing with this platform's stock operators")
+            pytest.skip("no row is recorded as passing on this platform")
     errors = runner.errors(family, names, QUICK)
     assert not errors, "\n".join(errors)

@@ -23,9 +23,9 @@ def variant():
 
 
 def linalg_path():
-    if sys.platform != "linux":
+    if sys.platform == "darwin":
         return "stock"
-    return ctypes.CFUNCTYPE(ctypes.c_char_p)(("mxnet_linalg_path", mx.base._LIB))().decode()
+    return ctypes.CFUNCTYPE(ctypes.c_char_p)(("mxnet_linalg_path", engine.extension()))().decode()
 
 
 def test_command_reports_the_variant_and_checks_it(variant):

@@ -55,6 +55,8 @@ def load(open_library: Callable[[], ctypes.CDLL]) -> ctypes.CDLL:
         if str(error).startswith("libcuda.so.1: cannot open"):
             raise OSError(_NO_DRIVER) from error
         raise
+    if sys.platform == "win32" and (added := extension()):
+        added.mxnet_linalg_install()
     if nccl_available():
         # One MXNet thread drives all GPUs; NCCL's other launch mode can deadlock with it.
         os.environ.setdefault("NCCL_LAUNCH_MODE", "PARALLEL")
@@ -92,6 +94,17 @@ def _bridge() -> ctypes.CDLL | None:
     return _library if hasattr(_library, "mxblas_name") else None
 
 
+@functools.cache
+def extension() -> ctypes.CDLL | None:
+    """Where the extension's functions are, if anywhere. Only on Linux does the engine load it."""
+    if sys.platform != "win32":
+        return _library
+    folder, name = os.path.split(os.path.abspath(path()))
+    file = os.path.join(folder, "libmxnet-extension.dll")
+    # It imports the engine by this name.
+    return ctypes.CDLL(file) if name.lower() == "libmxnet.dll" and os.path.isfile(file) else None
+
+
 def _text(library: ctypes.CDLL | None, function_name: str) -> str | None:
     if library is None or not hasattr(library, function_name):
         return None
@@ -112,12 +125,12 @@ def blas_threads() -> int | None:
 
 def linalg_path() -> str | None:
     """Which batched CPU operators are in use."""
-    return _text(_library, "mxnet_linalg_path")
+    return _text(extension(), "mxnet_linalg_path")
 
 
 def operators() -> dict[str, Operator]:
     """Those that are replaced, wrapped or checked, by the engine's names for them."""
-    rows = map(str.split, (_text(_library, "mxnet_extension_operators") or "").splitlines())
+    rows = map(str.split, (_text(extension(), "mxnet_extension_operators") or "").splitlines())
     return {name: Operator(how, int(ours), int(stock)) for name, how, ours, stock in sorted(rows)}
 
 

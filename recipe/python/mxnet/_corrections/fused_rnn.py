@@ -19,7 +19,7 @@ _GATES = {"lstm": 4, "gru": 3}
 @functools.cache
 def is_stock() -> bool:
     """Tell whether the engine's RNN is uncorrected, though the user did not ask for that."""
-    return (engine.linalg_path() or "stock").startswith("stock") and not switch.wants_stock()
+    return "RNN" not in engine.operators() and not switch.wants_stock()
 
 
 def _is_true(value: object) -> bool:

@@ -8,17 +8,18 @@ import functools
 from typing import Any
 
 import numpy as np
-from mxnet.base import _LIB
 
+from .._conda import engine
 from .sparse_rows import SparseRows
 
 
 @functools.cache
 def _function(name: str, arguments: int) -> Any:
     """Every argument is a pointer or a size, and the result is a count of rows or -1."""
-    if not hasattr(_LIB, name):
+    library = engine.extension()
+    if library is None or not hasattr(library, name):
         return None
-    return ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * arguments)((name, _LIB))
+    return ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * arguments)((name, library))
 
 
 def parse_csv(text: bytes, delimiter: str, columns: int, whole: bool) -> np.ndarray | None:

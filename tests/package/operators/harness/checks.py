@@ -12,7 +12,7 @@ from . import calls
 from .calls import NotApplicable, Pass, arrays_for, differentiable, forward, invoke, to_mxnet
 from .comparing import assert_close, assert_gradients, assert_result_type, assert_results
 from .mistakes import mistakes
-from .platforms import OUR_OPERATORS
+from .platforms import OUR_OPERATORS, SOME_OF_OURS
 from .samples import as_sample
 
 OLD = 10  # what a gradient array holds beforehand
@@ -61,11 +61,13 @@ def ours(row):
         sample, before = row.samples[0].typed(row.types[0]), operators()
         names = calls.operators_called(row, sample)
         after = operators()
+        if SOME_OF_OURS and after and not names & after.keys():
+            raise NotApplicable
         assert any(after[name].ours > before[name].ours for name in names & after.keys()), (
             f"our code did not run for {sorted(names)}"
         )
 
-    if row.ours and OUR_OPERATORS:
+    if row.ours and (OUR_OPERATORS or SOME_OF_OURS):
         yield "ran", trial
 
 
