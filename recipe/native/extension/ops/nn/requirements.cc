@@ -29,6 +29,8 @@ bool has_axes(const ShapeInference& shapes, int input, int fewest, int most, con
 }
 
 void require_filled(const Shape& shape, int first_axis, const char* argument) {
+  // Gluon asks about a layer's weights with 0 for the channels that it does not know yet.
+  if (!shape.is_known()) return;
   for (int axis = first_axis; axis < shape.ndim; ++axis) {
     require(shape.shape[axis] != 0, argument, " of shape ", shape, " is empty on axis ", axis);
   }
