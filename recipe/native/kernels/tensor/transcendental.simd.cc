@@ -60,10 +60,13 @@ INLINE V scaled(V x, double factor) {
   return x * typename V::value_type(factor);
 }
 
-// xsimd's overflows for large doubles.
+// For doubles, xsimd's loses digits beyond its first series, and overflows for large ones.
 template <class T>
 INLINE Vec<T> error_function(Vec<T> x) {
-  return xsimd::erf(kIsFloat<T> ? x : pick(abs(x) > 6, xsimd::copysign(Vec<T>(6), x), x));
+  if constexpr (kIsFloat<T>) return xsimd::erf(x);
+  const Mask<T> is_far = abs(x) >= T(0.65);
+  const Exact exact = [](double a, double) { return std::erf(a); };
+  return mended(xsimd::erf(pick(is_far, 0, x)), is_far, exact, x);
 }
 
 template <class V>
