@@ -15,7 +15,7 @@ BLAS = {"rtol": 1e-4, "atol": 1e-5}
 TOLERANCES = {
     "metrics": {"rtol": 1e-7},  # NumPy's own float32 logarithm differs between releases
     "initializers": BLAS,
-    "optimizers": {"rtol": 0},
+    "optimizers": {"rtol": 1e-5, "atol": 1e-6},  # our kernels fuse products and sums
     "indexing": {"rtol": 0},
     "records": {"rtol": 0},
     "augmenters": BLAS,

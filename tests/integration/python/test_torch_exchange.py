@@ -13,7 +13,7 @@ def test_memory_is_shared_both_ways():
     back = torch.from_dlpack(array)
     assert back.data_ptr() == tensor.data_ptr()
     assert tensor.tolist() == [[2] * 3] * 2
-    assert torch.from_dlpack(array, copy=True).data_ptr() != tensor.data_ptr()
+    assert torch.from_dlpack(array.__dlpack__(copy=True)).data_ptr() != tensor.data_ptr()
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float64", "uint8", "int64", "bool"])
