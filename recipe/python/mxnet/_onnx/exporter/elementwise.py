@@ -46,13 +46,12 @@ _COMPOSED: dict[str, Callable[[Builder, Value], Value]] = {
 
 
 def _modulo(g: Builder, a: Value, b: Value) -> Value:
-    """The remainder has the divisor's sign, and is 0 for a divisor of 0."""
-    divisor = g.op("Where", g.op("Equal", b, 0), 1, b)
-    if a.dtype.kind != "f":  # With `fmod`, runtimes go through float64.
-        return g.op("Mod", a, divisor)
-    rest = g.op("Mod", a, divisor, fmod=1)
-    opposite = g.op("Less", g.op("Sign", rest) * divisor, 0)
-    return g.op("Where", g.op("Equal", b, 0), 0, g.op("Where", opposite, rest + divisor, rest))
+    """The remainder has the divisor's sign."""
+    if a.dtype.kind != "f":  # With `fmod`, runtimes go through float64. A divisor of 0 traps.
+        return g.op("Mod", a, g.op("Where", g.op("Equal", b, 0), 1, b))
+    rest = g.op("Mod", a, b, fmod=1)
+    opposite = g.op("Less", g.op("Sign", rest) * b, 0)
+    return g.op("Where", opposite, rest + b, rest)
 
 
 _ARITHMETIC = {"add": "Add", "sub": "Sub", "mul": "Mul", "div": "Div", "power": "Pow"}

@@ -121,7 +121,7 @@ def modulo(n: Node) -> Any:
         rest = sym.broadcast_mul(sym.broadcast_mod(sym.abs(a), sym.abs(b)), sym.sign(a))
     else:
         rest = sym.broadcast_mod(a, b)
-    return sym.broadcast_div(rest, b != 0)  # NaN for a divisor of 0, where MXNet has 0.
+    return sym.broadcast_div(rest, b != 0)  # NaN for a divisor of 0, where the stock one has 0.
 
 
 @converts("Clip")
