@@ -3,7 +3,6 @@
 import numpy as np
 
 from operators import FLOATS, Bad, Row, Sample, constant, positive, real
-from operators.harness.platforms import TRAITS
 
 SIGNED = (*FLOATS, "int32", "int64", "int8")
 WHOLE = ("int32", "int64", "int8", "uint8")
@@ -183,7 +182,7 @@ ROWS = [
         "nd.contrib.allclose",
         lambda a, b, **tolerances: np.array(np.allclose(a, b, **tolerances), "int64"),
         [Sample(A, other, rtol=0.01, atol=0.001, equal_nan=False) for other in (A * 1.001, B)],
-        returns="int32" if "cuda" in TRAITS else "uint8",
+        returns="uint8",
         gradient=False,
     ),
     Row(
