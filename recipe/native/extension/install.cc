@@ -70,7 +70,7 @@ std::string install() {
   if (is_off) failure = "MXNET_BATCHED_LINALG=0";
   if (failure.empty()) {
 #ifndef _WIN32
-    install_feature("threads", prepare_threads);
+    install_feature("threads", [&] { return prepare_threads(!wants_stock_operators); });
     install_feature("memory management", prepare_memory_pool);
 #endif
     if (wants_stock_operators) return "stock (MXNET_STOCK_OPERATORS=1)";

@@ -1,6 +1,7 @@
 """What MXNet's defaults do to the rest of a process. Each test runs in a new one."""
 
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -57,6 +58,49 @@ def test_a_short_call_borrows_the_workers_settings_and_gives_them_back(most):
         print(openmp.omp_get_max_threads(), openmp.kmp_get_blocktime())
     """
     assert run(script, MXNET_OMP_MAX_THREADS=str(most)) == [most - 1, 5, 200_000]
+
+
+def test_a_small_convolution_starts_no_threads_and_a_large_one_does():
+    script = """
+        import mxnet as mx
+        (mx.nd.ones(1) + 1).wait_to_read()
+        for size in (8, 256):
+            data = mx.nd.array(np.ones((1, 3, size, size)))
+            weight = mx.nd.array(np.ones((16, 3, 3, 3)))
+            mx.nd.Convolution(data, weight, kernel=(3, 3), num_filter=16, no_bias=True).asnumpy()
+            print(len(os.listdir("/proc/self/task")))
+    """
+    alone, team = (run(script, MXNET_OMP_MAX_THREADS=most) for most in "12")
+    assert team[0] == alone[0]
+    assert team[-1] > alone[-1]
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="the counter needs gcc")
+def test_openmp_yields_except_while_the_engine_works(tmp_path):
+    # Four threads on one core must wait for each other. The library counts how often they yield.
+    (tmp_path / "count.c").write_text("int yields; int sched_yield(void) { return yields++, 0; }")
+    counter = str(tmp_path / "count.so")
+    subprocess.run(["gcc", "-shared", "-fPIC", tmp_path / "count.c", "-o", counter], check=True)
+    script = """
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        import time, mxnet as mx
+        openmp = ctypes.CDLL("libomp.so")
+        yields = ctypes.c_int.in_dll(ctypes.CDLL(os.environ["LD_PRELOAD"]), "yields")
+        def report(*_):
+            before = yields.value
+            for _ in range(3):
+                openmp.GOMP_parallel(ctypes.CDLL(None).getpid, None, 4, 0)
+            print(yields.value - before)
+        operation = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(report)
+        cpu = (ctypes.c_int * 2)(1, 0)
+        mx.base._LIB.MXEnginePushSync(operation, None, None, cpu, None, 0, None, 0, None, 0, None)
+        mx.nd.waitall()
+        time.sleep(0.05)
+        report()
+    """
+    in_engine, outside = run(script, LD_PRELOAD=counter)
+    assert in_engine == 0
+    assert outside > 0
 
 
 def test_the_users_openmp_settings_win():

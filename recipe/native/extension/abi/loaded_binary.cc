@@ -30,20 +30,26 @@ struct Mapping {
   }
 };
 
-// The loaded object that our references to MXNet resolved to.
-Mapping engine_mapping() {
-  Mapping engine;
+// The loaded object that holds `address`.
+Mapping mapping_of(const void* address) {
+  struct Search {
+    std::uintptr_t address;
+    Mapping found;
+  } search{reinterpret_cast<std::uintptr_t>(address), {}};
   dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* result) -> int {
+      [](dl_phdr_info* object, size_t, void* closure) -> int {
+        Search& search = *static_cast<Search*>(closure);
         const Mapping mapping{object->dlpi_addr, object->dlpi_phdr,
                               object->dlpi_phdr + object->dlpi_phnum};
-        if (!mapping.holds(reinterpret_cast<std::uintptr_t>(&MXListAllOpNames), PT_LOAD)) return 0;
-        *static_cast<Mapping*>(result) = mapping;
+        if (!mapping.holds(search.address, PT_LOAD)) return 0;
+        search.found = mapping;
         return 1;
       },
-      &engine);
-  return engine;
+      &search);
+  return search.found;
 }
+
+const void* const kInEngine = reinterpret_cast<const void*>(&MXListAllOpNames);
 
 std::string hexadecimal(const unsigned char* bytes, size_t count) {
   std::string text;
@@ -60,7 +66,7 @@ bool overwrite(void** place, void* value) {
   if (mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ | PROT_WRITE) != 0) return false;
   *place = value;
   // It leaves a page writable unless the read-only part reaches its end.
-  if (engine_mapping().holds(page + page_size - 1, PT_GNU_RELRO)) {
+  if (mapping_of(place).holds(page + page_size - 1, PT_GNU_RELRO)) {
     mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ);
   }
   return true;
@@ -78,11 +84,11 @@ Change prepare_overwrite(const std::vector<void**>& places, void* value) {
 
 // An entry of the dynamic section, whose addresses the loader has relocated.
 template <class Value>
-Value dynamic_entry(const Mapping& engine, ElfW(Sxword) tag) {
-  const Segment* segment = std::find_if(engine.begin, engine.end, [](const Segment& candidate) {
+Value dynamic_entry(const Mapping& binary, ElfW(Sxword) tag) {
+  const Segment* segment = std::find_if(binary.begin, binary.end, [](const Segment& candidate) {
     return candidate.p_type == PT_DYNAMIC;
   });
-  auto* entry = reinterpret_cast<const ElfW(Dyn)*>(engine.base + segment->p_vaddr);
+  auto* entry = reinterpret_cast<const ElfW(Dyn)*>(binary.base + segment->p_vaddr);
   while (entry->d_tag != tag && entry->d_tag != DT_NULL) ++entry;
   return reinterpret_cast<Value>(entry->d_un.d_ptr);
 }
@@ -99,7 +105,7 @@ bool fills_offset_table(const ElfW(Rela) & relocation) {
 }  // namespace
 
 std::string engine_build_id() {
-  const Mapping engine = engine_mapping();
+  const Mapping engine = mapping_of(kInEngine);
   for (const Segment* segment = engine.begin; segment != engine.end; ++segment) {
     if (segment->p_type != PT_NOTE) continue;
     const auto padded = [](size_t size) { return (size + 3) / 4 * 4; };
@@ -118,23 +124,27 @@ std::string engine_build_id() {
   return {};
 }
 
-Change redirect(const char* symbol, void* replacement) {
-  const Mapping engine = engine_mapping();
-  const auto* symbols = dynamic_entry<const ElfW(Sym)*>(engine, DT_SYMTAB);
-  const auto* names = dynamic_entry<const char*>(engine, DT_STRTAB);
+Change redirect_in(const void* inside, const char* symbol, void* replacement) {
+  const Mapping binary = mapping_of(inside);
+  const auto* symbols = dynamic_entry<const ElfW(Sym)*>(binary, DT_SYMTAB);
+  const auto* names = dynamic_entry<const char*>(binary, DT_STRTAB);
   std::vector<void**> places;
   for (const auto& [table, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), {DT_RELA, DT_RELASZ}}) {
-    const auto* first = dynamic_entry<const ElfW(Rela)*>(engine, table);
-    const auto* last = first + dynamic_entry<ElfW(Addr)>(engine, size) / sizeof(*first);
+    const auto* first = dynamic_entry<const ElfW(Rela)*>(binary, table);
+    const auto* last = first + dynamic_entry<ElfW(Addr)>(binary, size) / sizeof(*first);
     for (const auto* relocation = first; relocation != last; ++relocation) {
       if (fills_offset_table(*relocation) &&
           std::strcmp(names + symbols[ELF64_R_SYM(relocation->r_info)].st_name, symbol) == 0) {
-        places.push_back(reinterpret_cast<void**>(engine.base + relocation->r_offset));
+        places.push_back(reinterpret_cast<void**>(binary.base + relocation->r_offset));
       }
     }
   }
-  if (places.empty()) throw std::runtime_error(std::string("the engine never calls ") + symbol);
+  if (places.empty()) throw std::runtime_error(std::string("found no call of ") + symbol);
   return prepare_overwrite(places, replacement);
+}
+
+Change redirect(const char* symbol, void* replacement) {
+  return redirect_in(kInEngine, symbol, replacement);
 }
 
 Change override_entry(void** table, int entries, void* original, void* replacement) {

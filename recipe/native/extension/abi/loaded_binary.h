@@ -13,6 +13,8 @@ std::string engine_build_id();
 // The engine calls its own exported functions, and takes their addresses, through its global offset
 // table. This points those entries for `symbol` elsewhere. Our own calls still reach the original.
 Change redirect(const char* symbol, void* replacement);
+// The same for the library that holds the address `inside`.
+Change redirect_in(const void* inside, const char* symbol, void* replacement);
 
 // Replaces a method among the first `entries` of a virtual table.
 Change override_entry(void** table, int entries, void* original, void* replacement);

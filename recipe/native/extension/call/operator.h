@@ -66,6 +66,9 @@ struct Operator {
   // Runs such calls as in training, and on oneDNN even if an array is a view, for an operator that
   // keeps what its backward pass needs only then. As for `when`, every `data` may be null.
   Operator& trains_when(std::function<bool(const Call&)> test) { return set(needs_training, test); }
+  // Estimates a stock run's work in elements, from shapes alone, so that a small one can keep to
+  // one thread.
+  Operator& costs(std::function<double(const Call&)> estimate) { return set(work, estimate); }
   // Asks for the parallel generators, after whatever the stock operator asks for.
   Operator& draws_when(std::function<bool(const Keywords&)> test) {
     return set(needs_generators, test);
@@ -79,6 +82,7 @@ struct Operator {
   Run run;
   bool is_wrapper = false;
   std::function<bool(const Call&)> suits, needs_training;
+  std::function<double(const Call&)> work;
   std::function<bool(const Keywords&)> needs_generators;
   std::function<void(const Call&)> check_values;
   std::function<bool(ShapeInference&)> infer_shapes;

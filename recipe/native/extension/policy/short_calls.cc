@@ -1,10 +1,10 @@
 #include "policy/short_calls.h"
 
-#include <atomic>
 #include <unordered_set>
 #include <utility>
 
 #include "call/tensor.h"
+#include "policy/activity.h"
 
 namespace extension {
 namespace {
@@ -27,8 +27,6 @@ struct Tally {
   bool is_quick = true;
 };
 thread_local Tally tally;
-
-std::atomic<Index> unfinished{0};
 
 bool is_work(const abi::Operation& operation) {
   return !operation.is_wait && operation.property != mxnet::FnProperty::kDeleteVar;
@@ -57,7 +55,7 @@ void note_call(const nnvm::Op* op, const abi::ArrayPointers& inputs,
 
 PushedOperation::PushedOperation(abi::Operation& operation, mxnet::Context context) {
   if (!is_work(operation)) return;
-  const bool is_alone = unfinished++ == 0;
+  const bool is_alone = note_work_queued();
   const Tally pushed = std::exchange(tally, {});
   if (pushed.calls == 0 || !pushed.is_quick || context.dev_mask() != mxnet::cpu::kDevMask ||
       operation.property != mxnet::FnProperty::kNormal ||
@@ -75,7 +73,7 @@ PushedOperation::PushedOperation(abi::Operation& operation, mxnet::Context conte
 }
 
 void note_completion(const abi::Operation& operation) {
-  if (is_work(operation)) --unfinished;
+  if (is_work(operation)) note_work_done();
 }
 
 }  // namespace extension

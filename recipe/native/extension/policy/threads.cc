@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <omp.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -9,6 +10,7 @@
 
 #include "abi/loaded_binary.h"
 #include "abi/resources.h"
+#include "policy/activity.h"
 #include "policy/processors.h"
 #include "runtime/parallel.h"
 
@@ -17,6 +19,8 @@ namespace {
 
 // Read before the engine starts, which lowers it for whatever else this thread runs.
 const int limit_of_loading_thread = omp_get_max_threads();
+
+constexpr double kWorkForPrimitivesTeam = 200000;
 
 thread_local bool loops_are_small = false;
 
@@ -45,7 +49,11 @@ void start_brief_spinner(abi::ThreadSettings* settings, bool uses_openmp) {
   set_spin_time(kSpinMicroseconds);
 }
 
-void add_waiting_policy(Changes& changes) {
+// On a shared core, each yield costs the rest of a turn. Other libraries' threads spin for long,
+// and need to yield, so the runtime's own setting for all threads will not do.
+int yield_unless_active() { return engine_is_active() ? 0 : sched_yield(); }
+
+void add_waiting_policy(Changes& changes, bool sees_activity) {
   const auto set_defaults = llvm_function<void(const char*)>("kmp_set_defaults");
   set_spin_time = llvm_function<void(int)>("kmp_set_blocktime");
   spin_time = llvm_function<int()>("kmp_get_blocktime");
@@ -55,17 +63,21 @@ void add_waiting_policy(Changes& changes) {
   }
   // Other threads keep the usual time: this only makes the runtime count in microseconds.
   changes.push_back([=] { set_defaults("KMP_BLOCKTIME=200000us"); });
-  // On a shared core, each yield costs the rest of a turn.
-  if (!std::getenv("KMP_USE_YIELD")) changes.push_back([=] { set_defaults("KMP_USE_YIELD=2"); });
+  if (!std::getenv("KMP_USE_YIELD")) {
+    changes.push_back(sees_activity
+                          ? abi::redirect_in(reinterpret_cast<void*>(set_defaults), "sched_yield",
+                                             reinterpret_cast<void*>(yield_unless_active))
+                          : Change([=] { set_defaults("KMP_USE_YIELD=0"); }));
+  }
   changes.push_back([] { spins_briefly = true; });
   changes.push_back(abi::redirect(ENGINE_START_WORKER, abi::start_worker, start_brief_spinner));
 }
 
 }  // namespace
 
-Changes prepare_threads() {
+Changes prepare_threads(bool sees_activity) {
   Changes changes{abi::redirect(ENGINE_LOOP_THREADS, abi::loop_threads, threads_for_loop)};
-  add_waiting_policy(changes);
+  add_waiting_policy(changes, sees_activity);
   if (std::getenv("OMP_NUM_THREADS") || std::getenv("MXNET_OMP_MAX_THREADS")) return changes;
   // On x86 the engine would take half of the logical processors, whether or not they share cores.
   changes.push_back([cores = usable_cores()] {
@@ -88,6 +100,16 @@ WorkersSettings::WorkersSettings()
 WorkersSettings::~WorkersSettings() {
   omp_set_num_threads(own_threads_);
   if (spins_briefly) set_spin_time(own_spin_time_);
+}
+
+SmallPrimitives::SmallPrimitives(double work) {
+  if (work >= kWorkForPrimitivesTeam) return;
+  own_threads_ = omp_get_max_threads();
+  omp_set_num_threads(1);
+}
+
+SmallPrimitives::~SmallPrimitives() {
+  if (own_threads_ > 0) omp_set_num_threads(own_threads_);
 }
 
 StockLoops::StockLoops(kernels::Index elements)

@@ -6,7 +6,8 @@
 
 namespace extension {
 
-Changes prepare_threads();
+// `sees_activity` says whether anything reports to policy/activity.h.
+Changes prepare_threads(bool sees_activity);
 
 // While one lives, the stock loops of an operator on few elements stay on the calling thread.
 class StockLoops {
@@ -17,6 +18,19 @@ class StockLoops {
 
  private:
   bool outer_were_small_;
+};
+
+// oneDNN shares out any primitive, however small. While one of these lives it does not, if `work`,
+// in elements, is little. A primitive keeps the threads that it was made for, so `work` must depend
+// on shapes alone.
+class SmallPrimitives {
+ public:
+  explicit SmallPrimitives(double work);
+  SmallPrimitives(const SmallPrimitives&) = delete;
+  ~SmallPrimitives();
+
+ private:
+  int own_threads_ = 0;
 };
 
 // While one lives, the calling thread's loops have as many threads as a worker's, which wait alike.

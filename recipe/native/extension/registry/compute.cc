@@ -106,6 +106,7 @@ class Adapter {
       Arrays copies;
       const auto make_row_major = [&] {
         if (!copies.empty()) return;
+        const SmallPrimitives reorders(call.in.empty() ? 0 : call.in[0].size);
         copies = to_row_major(call, inputs, outputs);
         for (size_t i = 0; i < copies.size(); ++i) call.in[i] = abi::to_tensor(copies[i]);
       };
@@ -132,6 +133,7 @@ class Adapter {
         run_row_major([&] { run_shielded_stock(shield, call); });
       } else {
         const StockLoops loops = count_stock_call(call);
+        const SmallPrimitives primitives(ours_.work ? ours_.work(call) : HUGE_VAL);
         run_general();
       }
     });

@@ -9,6 +9,8 @@
 #include <mutex>
 #include <vector>
 
+#include "runtime/patience.h"
+
 namespace kernels {
 namespace {
 
@@ -32,6 +34,10 @@ void run_on_team(Index count, Index granule, double most_threads, RangeBody body
   const Index granules = (count + granule - 1) / granule;
   const int threads = std::min<double>({most_threads, double(granules), 1. * available_threads()});
   if (threads <= 1) return body(closure, 0, count);
+  thread_local Patience patience;
+  const auto began = Patience::Clock::now();
+  if (patience.is_spent(began)) return body(closure, 0, count);
+  auto worked = began;
 
   const Index ranges = threads * kRangesPerThread;
   const auto start = [&](Index range) {
@@ -54,11 +60,13 @@ void run_on_team(Index count, Index granule, double most_threads, RangeBody body
         if (start(range) < start(range + 1)) body(closure, start(range), start(range + 1));
       }
     }
+    if (omp_get_thread_num() == 0) worked = Patience::Clock::now();
   } catch (...) {
     const std::lock_guard lock(error_mutex);
     error = std::current_exception();
   }
   if (error) std::rethrow_exception(error);
+  patience.note_loop(began, worked, Patience::Clock::now());
 }
 
 }  // namespace kernels

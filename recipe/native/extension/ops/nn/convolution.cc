@@ -25,10 +25,25 @@ bool run_unusual(Call& call) {
   return run_widened(call, run_without_onednn);
 }
 
+// About this many products take as long as moving one element.
+constexpr double kProductsPerElement = 16;
+
+double work(const Tensor& data, const Tensor& weight, const Tensor& result) {
+  const double products = double(result.size) * weight.extent(1, weight.ndim);
+  return data.size + result.size + products / kProductsPerElement;
+}
+
+double forward_work(const Call& call) { return work(call.in[0], call.in[1], call.out[0]); }
+double backward_work(const Call& call) { return work(call.in[1], call.in[2], call.in[0]); }
+
 const Family family([]() -> Operators {
   return {
-      Operator("Convolution").when(is_unusual).wrap(run_unusual).shapes(infer_shapes),
-      Operator("_backward_Convolution").when(is_unusual).wrap(run_unusual),
+      Operator("Convolution")
+          .when(is_unusual)
+          .wrap(run_unusual)
+          .costs(forward_work)
+          .shapes(infer_shapes),
+      Operator("_backward_Convolution").when(is_unusual).wrap(run_unusual).costs(backward_work),
       Operator("Convolution_v1").shapes(infer_shapes),
       zero_when_empty("_backward_Convolution_v1"),
   };

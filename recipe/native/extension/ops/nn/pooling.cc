@@ -38,10 +38,12 @@ bool infer_shapes(ShapeInference& shapes) {
   return shapes.run_stock();
 }
 
+double work(const Call& call) { return call.in[0].size + call.out[0].size; }
+
 const Family family([]() -> Operators {
   return {
-      Operator("Pooling").trains_when(keeps_maxima).shapes(infer_shapes),
-      Operator("_backward_Pooling").when(averages_over_edge).wrap(run_without_onednn),
+      Operator("Pooling").trains_when(keeps_maxima).costs(work).shapes(infer_shapes),
+      Operator("_backward_Pooling").when(averages_over_edge).wrap(run_without_onednn).costs(work),
       Operator("Pooling_v1").shapes(infer_shapes),
   };
 });
