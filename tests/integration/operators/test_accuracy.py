@@ -103,6 +103,28 @@ def test_sums_keep_infinities(axis, dtype):
     np.testing.assert_array_equal(got, values.sum(axis))
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+def test_sums_are_exact_where_the_stock_ones_are_in_double_precision(axis, monkeypatch):
+    values = np.random.default_rng(0).choice([-(2.0**30), 1, 2.0**30], (300, 300))
+    expected = values.sum(axis).astype("float32")
+    np.testing.assert_array_equal(mx.np.array(values, "float32").sum(axis).asnumpy(), expected)
+    monkeypatch.setenv("MXNET_SAFE_ACCUMULATION", "1")
+    np.testing.assert_array_equal(mx.nd.array(values).sum(axis).asnumpy(), expected)
+
+
+@both_types
+@pytest.mark.parametrize("fold", ["max", "min", "sum"])
+@pytest.mark.parametrize("specials", [[np.nan], [np.inf], [-np.inf], [np.inf, -np.inf]])
+def test_a_special_value_counts_at_every_place_of_a_row(fold, specials, dtype):
+    values = np.random.default_rng(0).integers(-99, 99, (150, 150)).astype(dtype)
+    for shift, value in enumerate(specials):
+        values[np.arange(150), np.arange(150) - 40 * shift] = value
+    with np.errstate(invalid="ignore"):
+        expected = getattr(values, fold)(1)
+    got = getattr(mx.nd.array(values, dtype=dtype), fold)(1)
+    np.testing.assert_array_equal(got.asnumpy(), expected)
+
+
 def test_broadcast_beyond_2_to_the_30_values():
     batch = mx.nd.ones((2**24 + 1, 8, 8), dtype="int8")
     batch += mx.nd.eye(8, dtype="int8")

@@ -5,8 +5,9 @@
 
 namespace kernels {
 
-// kMax and kMin pass NaN on.
-enum class Fold { kSum, kProduct, kMax, kMin };
+// kMax and kMin pass NaN on. kQuickSum adds floats in fours before it widens them, and so errs
+// about as much as a compensated sum in single precision.
+enum class Fold { kSum, kQuickSum, kProduct, kMax, kMin };
 
 // The type of partial results. Sums of doubles also carry their rounding errors.
 template <class T>
@@ -19,6 +20,9 @@ struct Folds {
   // Folds each row into `totals`. A finite sum is totals[i] + errors[i].
   static void columns(Fold, Index rows, Index length, const T* in, Total<T>* totals,
                       Total<T>* errors);
+  // The same for kQuickSum.
+  static void add_four_rows(Index length, const T* const (&rows)[4], Total<T>* totals,
+                            Total<T>* errors);
 
   // Where `value`, which may be NaN, first occurs.
   static Index find(Index length, const T* in, T value);

@@ -35,6 +35,27 @@ void store(void* out, V lanes) {
   std::memcpy(out, &lanes, sizeof lanes);
 }
 
+// Combines the lanes in halves.
+template <class T, Index width, class Combine>
+T across(Lanes<T, width> lanes, Combine combine) {
+  if constexpr (width == 2) {
+    return combine(lanes[0], lanes[1]);
+  } else {
+    Lanes<T, width / 2> halves[2];
+    store(halves, lanes);
+    return across<T, width / 2>(combine(halves[0], halves[1]), combine);
+  }
+}
+
+constexpr auto kPlus = [](auto a, auto b) { return a + b; };
+
+void add_widened(Lanes<double> (&totals)[2], Lanes<float> four) {
+  Lanes<double> wide[2];
+  store(wide, __builtin_convertvector(four, Lanes<double, kWidth<float>>));
+  totals[0] += wide[0];
+  totals[1] += wide[1];
+}
+
 // Whether `value` takes the place of `best`. Of equals, and of NaNs, the first stays.
 template <Fold fold, class V>
 auto beats(V value, V best) {
@@ -55,7 +76,7 @@ struct Rule {
       const V sum = total + value, taken = sum - total;
       error += (total - (sum - taken)) + (value - taken);
       total = sum;
-    } else if constexpr (fold == Fold::kSum) {
+    } else if constexpr (fold == Fold::kSum || fold == Fold::kQuickSum) {
       total += value;
     } else if constexpr (fold == Fold::kProduct) {
       total *= value;
@@ -66,6 +87,48 @@ struct Rule {
   }
 
   static Total<T> row(Index length, const T* in) {
+    constexpr bool kHasShortcut = kIsChoice ? std::is_floating_point_v<T> : fold == Fold::kQuickSum;
+    if constexpr (kHasShortcut) {
+      if (const Index whole = length - length % (4 * kWidth<T>)) {
+        if (double total, error = 0; fold_ordinary_values(whole, in, total)) {
+          if (whole < length) combine(total, error, careful_row(length - whole, in + whole));
+          return total;
+        }
+      }
+    }
+    return careful_row(length, in);
+  }
+
+  // Takes four vectors at a time. Returns false if a NaN or an overflow may have misled it.
+  static bool fold_ordinary_values(Index length, const T* in, double& total) {
+    constexpr Index kStep = kWidth<T>;
+    const auto better = [](auto a, auto b) { return (fold == Fold::kMax ? a > b : a < b) ? a : b; };
+    Lanes<T> best = load_as<T>(in), sum = {};
+    Lanes<double> totals[2] = {};
+    for (Index i = 0; i < length; i += 4 * kStep) {
+      Lanes<T> v[4];
+#pragma GCC unroll 4
+      for (Index k = 0; k < 4; ++k) {
+        if (k * kVectorBytes % 64 == 0) prefetch_ahead(in + i + k * kStep);
+        v[k] = load_as<T>(in + i + k * kStep);
+      }
+      const Lanes<T> four = (v[0] + v[1]) + (v[2] + v[3]);
+      if constexpr (kIsChoice) {
+        best = better(best, better(better(v[0], v[1]), better(v[2], v[3])));
+        sum += four;
+      } else {
+        add_widened(totals, four);
+      }
+    }
+    if constexpr (kIsChoice) {
+      total = across<T, kStep>(best, better);
+      return !__builtin_isnan(across<T, kStep>(sum, kPlus));
+    }
+    total = across<double, kWidth<double>>(totals[0] + totals[1], kPlus);
+    return __builtin_isfinite(total);
+  }
+
+  static Total<T> careful_row(Index length, const T* in) {
     using V = Lanes<InRow>;
     constexpr Index kStep = kWidth<InRow>, kChains = 4;
     InRow total = in[0], error = 0;
@@ -133,6 +196,8 @@ void with_rule(Fold fold, Action action) {
   switch (fold) {
     case Fold::kSum:
       return action(Rule<Fold::kSum, T>());
+    case Fold::kQuickSum:
+      return action(Rule<std::is_same_v<T, float> ? Fold::kQuickSum : Fold::kSum, T>());
     case Fold::kProduct:
       return action(Rule<Fold::kProduct, T>());
     case Fold::kMax:
@@ -173,6 +238,24 @@ void Folds<isa, T>::columns(Fold fold, Index rows, Index length, const T* in, To
   with_rule<T>(fold, [&](auto rule) {
     for (Index i = 0; i < rows; ++i) rule.into_columns(length, in + i * length, totals, errors);
   });
+}
+
+template <Isa isa, class T>
+void Folds<isa, T>::add_four_rows(Index length, const T* const (&rows)[4], Total<T>* totals,
+                                  Total<T>* errors) {
+  Index i = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    for (; i + kWidth<T> <= length; i += kWidth<T>) {
+      Lanes<double> wide[2] = {load_as<double>(totals + i),
+                               load_as<double>(totals + i + kWidth<double>)};
+      add_widened(wide, (load_as<T>(rows[0] + i) + load_as<T>(rows[1] + i)) +
+                            (load_as<T>(rows[2] + i) + load_as<T>(rows[3] + i)));
+      store(totals + i, wide[0]);
+      store(totals + i + kWidth<double>, wide[1]);
+    }
+  }
+  for (const T* row : rows)
+    Rule<Fold::kSum, T>::into_columns(length - i, row + i, totals + i, errors + i);
 }
 
 template <Isa isa, class T>

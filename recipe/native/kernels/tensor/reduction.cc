@@ -106,7 +106,16 @@ void fold_tile(Fold fold, const Source<T>& source, Index first, Index rows, Inde
   if (kHasErrors || joined > 1) std::fill_n(errors, span, 0);
 
   const Index step = width == stride ? kBlock / span * joined : 1;
-  for (Index row = 0; row < rows; row += step) {
+  Index row = 0;
+  for (; std::is_same_v<T, float> && fold == Fold::kQuickSum && row + 4 * joined <= rows;
+       row += 4 * joined) {
+    alignas(64) T rooms[4][kBlock];
+    const T* four[4];
+    for (int k = 0; k < 4; ++k)
+      four[k] = source.read(first + (row + k * joined) * stride, span, rooms[k]);
+    dispatch([&](auto isa) { Folds<isa, T>::add_four_rows(span, four, totals, errors); });
+  }
+  for (; row < rows; row += step) {
     const Index count = std::min(step, rows - row) * width;
     const T* values = source.read(first + row * stride, count, room);
     const Index spans = count == span ? 1 : count / span, left = count - spans * span;
@@ -114,7 +123,7 @@ void fold_tile(Fold fold, const Source<T>& source, Index first, Index rows, Inde
     if (left > 0) fold_columns(fold, 1, left, values + spans * span, totals, errors);
   }
   if (joined > 1) fold_columns(fold, joined - 1, width, totals + width, totals, errors);
-  if (!kHasErrors || fold != Fold::kSum) return;
+  if (!kHasErrors || (fold != Fold::kSum && fold != Fold::kQuickSum)) return;
   for (Index i = 0; i < width; ++i) {
     A error = 0;
     for (Index j = i; j < span; j += width) error += errors[j];

@@ -171,7 +171,7 @@ void Formula::write(const Call& call, const Shape& full, const Output& output) c
 
   if (output.size == expression.shape.size()) return evaluate(expression, target(output));
   require(broadcasts_to(output, full), "a gradient of shape ", full, " does not fit ", output);
-  reduce(Fold::kSum, expression, shapes(output), target(output));
+  reduce(Fold::kQuickSum, expression, shapes(output), target(output));
 }
 
 Operator elementwise(const std::string& name, Run run, Layouts layouts) {

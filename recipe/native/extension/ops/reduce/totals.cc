@@ -1,11 +1,19 @@
 // Sums, means, products, extremes and norms over any axes.
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "ops/reduce/axes.h"
 
 namespace extension {
 namespace {
+
+// The stock operators of mx.np add floats in double precision, and those of mx.nd if asked to.
+Fold as_accurate_as_stock(Fold fold, Dialect dialect) {
+  if (fold != Fold::kSum || dialect == Dialect::kNumpy) return fold;
+  const char* is_safe = std::getenv("MXNET_SAFE_ACCUMULATION");
+  return is_safe && is_safe != std::string_view("0") ? fold : Fold::kQuickSum;
+}
 
 Run total(Dialect dialect, Fold fold, const char* term = "copy") {
   return [=, function = function_named(term)](Call& call) {
@@ -17,8 +25,8 @@ Run total(Dialect dialect, Fold fold, const char* term = "copy") {
     // As in NumPy, each term is first given the result's kind.
     const bool is_exact = is_integer(result.type) && result.type != Type::kBool && function.int64;
     const Element working = is_exact ? Element::kInt64 : floating_type(data.type, data.type);
-    reduce(fold, {function, working, reduction.full, {operand(data)}}, reduction.kept(),
-           target(result));
+    reduce(as_accurate_as_stock(fold, dialect),
+           {function, working, reduction.full, {operand(data)}}, reduction.kept(), target(result));
     return true;
   };
 }
@@ -34,8 +42,8 @@ Run mean(Dialect dialect) {
     const Reduction reduction(call.keywords, data, dialect);
     const Element working =
         is_integer(result.type) ? exact_type(data.type) : floating_type(data.type, data.type);
-    reduce(Fold::kSum, values_of(data, working), reduction.kept(), target(result),
-           {double(reduction.terms)});
+    reduce(as_accurate_as_stock(Fold::kSum, dialect), values_of(data, working), reduction.kept(),
+           target(result), {double(reduction.terms)});
     return true;
   };
 }
@@ -90,8 +98,9 @@ bool norm(Call& call) {
   const Tensor& data = call.in[0];
   const Reduction reduction(call.keywords, data, Dialect::kLegacy);
   const auto compute = [&](Element working) {
-    reduce(Fold::kSum, {order == 1 ? abs : square, working, reduction.full, {operand(data)}},
-           reduction.kept(), target(call.out[0]), {1, order == 2});
+    reduce(as_accurate_as_stock(Fold::kSum, Dialect::kLegacy),
+           {order == 1 ? abs : square, working, reduction.full, {operand(data)}}, reduction.kept(),
+           target(call.out[0]), {1, order == 2});
   };
   const Element working = floating_type(data.type, data.type);
   compute(working);
