@@ -1,6 +1,7 @@
 """DataLoader's worker processes."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -63,6 +64,10 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.skipif(
+    sys.platform == "linux" and "MXNET_TEST_EMULATED" in os.environ,
+    reason="qemu aborts when a child forked beside other threads starts its own",
+)
 def test_one_seed_gives_every_batch_its_own_repeatable_streams(tmp_path):
     script = tmp_path / "train.py"
     script.write_text(SEEDED_SCRIPT)

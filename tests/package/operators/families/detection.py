@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from operators import Bad, Row, Sample, constant, indices, positive, real
+from operators import Bad, Known, Row, Sample, constant, indices, positive, real
 
 VARIANCES = (0.125, 0.125, 0.25, 0.25)
 
@@ -281,6 +281,7 @@ ROWS = [
             )
         ],
         types=("float32",),
+        known={"*:*sample 1*": Known("negative mining raises where char is unsigned", on="arm")},
     ),
     Row(
         "nd.contrib.MultiBoxDetection",
