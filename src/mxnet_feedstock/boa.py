@@ -102,8 +102,8 @@ def _script_tests(output: Output) -> Iterator[dict[str, Any]]:
             "build": {"string": output.build_string},
             "requirements": {"run": [f"{output.name} =={output.version} {output.build_string}"]},
             "test": {
-                "requires": test["requirements"]["run"],
-                "source_files": test["files"]["source"],
+                "requires": test.get("requirements", {}).get("run", []),
+                "source_files": test.get("files", {}).get("source", []),
                 "commands": [test["script"]],
             },
         }

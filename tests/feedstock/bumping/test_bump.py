@@ -88,7 +88,7 @@ def test_does_nothing_when_up_to_date(root, run, version):
 
 
 def test_round_trip_keeps_comments_and_line_endings(root, index, run, checked):
-    for path in (root / "recipe").iterdir():
+    for path in (root / "recipe").glob("*.*"):
         text = path.read_text().replace("number: 3", "number: 0").replace("\n", "\r\n")
         path.write_bytes(text.encode("utf-8-sig"))
     before = snapshot(root)

@@ -40,6 +40,6 @@ def test_derived_recipes_render_to_the_same_packages_and_tests(tmp_path):
             assert "etc/conda/test-files/mxnet/0/tests" in meta["build"]["script"]
         if output.name == "py-mxnet-base":
             assert meta["build"]["entry_points"] == ["im2rec = mxnet._io.im2rec:main"]
-    (tested,) = (output for output in outputs if output.name == "mxnet")
-    scripts = [test["script"] for test in tested.recipe["tests"]]
+    tests = [test for output in outputs for test in output.recipe["tests"]]
+    scripts = [test["script"] for test in tests if "script" in test]
     assert [meta["test"]["commands"] for meta in found.values()] == [[each] for each in scripts]
