@@ -76,9 +76,10 @@ def test_a_small_convolution_starts_no_threads_and_a_large_one_does():
 
 
 @pytest.mark.skipif(not shutil.which("gcc"), reason="the counter needs gcc")
-def test_openmp_yields_except_while_the_engine_works(tmp_path):
-    # Four threads on one core must wait for each other. The library counts how often they yield.
-    (tmp_path / "count.c").write_text("int yields; int sched_yield(void) { return yields++, 0; }")
+def test_only_the_engine_gives_up_slow_yields(tmp_path):
+    # Four threads on one core must wait for each other. The library counts yields, and slows them.
+    source = "#include <unistd.h>\nint yields; int sched_yield() { yields++; return usleep(2000); }"
+    (tmp_path / "count.c").write_text(source)
     counter = str(tmp_path / "count.so")
     subprocess.run(["gcc", "-shared", "-fPIC", tmp_path / "count.c", "-o", counter], check=True)
     script = """
@@ -88,7 +89,7 @@ def test_openmp_yields_except_while_the_engine_works(tmp_path):
         yields = ctypes.c_int.in_dll(ctypes.CDLL(os.environ["LD_PRELOAD"]), "yields")
         def report(*_):
             before = yields.value
-            for _ in range(3):
+            for _ in range(50):
                 openmp.GOMP_parallel(ctypes.CDLL(None).getpid, None, 4, 0)
             print(yields.value - before)
         operation = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(report)
@@ -99,8 +100,7 @@ def test_openmp_yields_except_while_the_engine_works(tmp_path):
         report()
     """
     in_engine, outside = run(script, LD_PRELOAD=counter)
-    assert in_engine == 0
-    assert outside > 0
+    assert in_engine < 50 <= outside
 
 
 def test_the_users_openmp_settings_win():

@@ -5,7 +5,10 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <cstdlib>
+#include <ctime>
 #include <utility>
 
 #include "abi/loaded_binary.h"
@@ -49,9 +52,22 @@ void start_brief_spinner(abi::ThreadSettings* settings, bool uses_openmp) {
   set_spin_time(kSpinMicroseconds);
 }
 
-// On a shared core, each yield costs the rest of a turn. Other libraries' threads spin for long,
-// and need to yield, so the runtime's own setting for all threads will not do.
-int yield_unless_active() { return engine_is_active() ? 0 : sched_yield(); }
+// A yield pays if a teammate takes the core, but costs the rest of a turn if another program does.
+// After losing one, the engine's threads do without for a while. Other libraries' threads spin for
+// long and need to yield, so the runtime's own setting for all threads will not do.
+int yield_while_quick() {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds kSlow{1}, kAbstinence{100};
+  static std::atomic<Clock::time_point> next_try{Clock::time_point()};
+  if (!engine_is_active()) return sched_yield();
+  const Clock::time_point began = Clock::now();
+  if (began < next_try.load()) return 0;
+  const std::clock_t used_before = std::clock();
+  const int result = sched_yield();
+  const std::chrono::duration<double> used(double(std::clock() - used_before) / CLOCKS_PER_SEC);
+  if (const auto now = Clock::now(); now - began - used > kSlow) next_try = now + kAbstinence;
+  return result;
+}
 
 void add_waiting_policy(Changes& changes, bool sees_activity) {
   const auto set_defaults = llvm_function<void(const char*)>("kmp_set_defaults");
@@ -66,7 +82,7 @@ void add_waiting_policy(Changes& changes, bool sees_activity) {
   if (!std::getenv("KMP_USE_YIELD")) {
     changes.push_back(sees_activity
                           ? abi::redirect_in(reinterpret_cast<void*>(set_defaults), "sched_yield",
-                                             reinterpret_cast<void*>(yield_unless_active))
+                                             reinterpret_cast<void*>(yield_while_quick))
                           : Change([=] { set_defaults("KMP_USE_YIELD=0"); }));
   }
   changes.push_back([] { spins_briefly = true; });

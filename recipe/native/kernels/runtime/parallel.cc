@@ -66,7 +66,7 @@ void run_on_team(Index count, Index granule, double most_threads, RangeBody body
     error = std::current_exception();
   }
   if (error) std::rethrow_exception(error);
-  patience.note_loop(began, worked, Patience::Clock::now());
+  patience.note_loop(threads, began, worked, Patience::Clock::now());
 }
 
 }  // namespace kernels

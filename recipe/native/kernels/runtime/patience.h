@@ -13,10 +13,12 @@ class Patience {
 
   bool is_spent(Clock::time_point now) const { return now < alone_until_; }
 
-  // The calling thread ran out of work at `worked`, and the loop ended at `ended`.
-  void note_loop(Clock::time_point began, Clock::time_point worked, Clock::time_point ended) {
+  // The calling thread ran out of work at `worked`. A stall counts if it cost more than the team
+  // saved.
+  void note_loop(int threads, Clock::time_point began, Clock::time_point worked,
+                 Clock::time_point ended) {
     const Clock::duration wait = ended - worked;
-    if (wait < std::max(kShortestStall, worked - began)) return;
+    if (wait < std::max(kShortestStall, (threads - 1) * (worked - began))) return;
     alone_until_ = ended + kStallsPerRest * std::min(wait, kLongestTurn);
   }
 
