@@ -7,6 +7,11 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.skipif(
+    sys.platform == "linux" and "MXNET_TEST_EMULATED" in os.environ,
+    reason="qemu can abort when a forked child starts threads",
+)
+
 UNGUARDED_SCRIPT = """
 import multiprocessing
 from mxnet.gluon.data import SimpleDataset, dataloader
@@ -64,10 +69,6 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.skipif(
-    sys.platform == "linux" and "MXNET_TEST_EMULATED" in os.environ,
-    reason="qemu aborts when a child forked beside other threads starts its own",
-)
 def test_one_seed_gives_every_batch_its_own_repeatable_streams(tmp_path):
     script = tmp_path / "train.py"
     script.write_text(SEEDED_SCRIPT)

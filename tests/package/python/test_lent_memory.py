@@ -31,6 +31,9 @@ assert (total.asnumpy() == 1).all()
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform has no fork")
+@pytest.mark.skipif(
+    "MXNET_TEST_EMULATED" in os.environ, reason="qemu can abort when a forked child starts threads"
+)
 @BORROWERS
 def test_fork_while_an_operator_holds_the_last_reference(borrow):
     subprocess.run([sys.executable, "-c", FORK_DURING_USE, borrow], check=True)
