@@ -60,13 +60,11 @@ INLINE V scaled(V x, double factor) {
   return x * typename V::value_type(factor);
 }
 
-// For doubles, xsimd's loses digits beyond its first series, and overflows for large ones.
+// For doubles, xsimd's loses digits, and overflows for large ones.
 template <class T>
 INLINE Vec<T> error_function(Vec<T> x) {
   if constexpr (kIsFloat<T>) return xsimd::erf(x);
-  const Mask<T> is_far = abs(x) >= T(0.65);
-  const Exact exact = [](double a, double) { return std::erf(a); };
-  return mended(xsimd::erf(pick(is_far, 0, x)), is_far, exact, x);
+  return recompute(x, Vec<T>(1), [](double a, double) { return std::erf(a); }, x, x);
 }
 
 template <class V>
