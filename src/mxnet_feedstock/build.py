@@ -65,8 +65,9 @@ def build(
     with _workspace(folder) as work:
         built = channel.Channel(folder)
         for (platform, _), members in jobs.items():
-            # The compiler cache needs the same path for each device.
-            _build_job(root, members, tool, built, work / platform)
+            # The compiler cache needs the same path for each device, and conda would cut a bare
+            # platform's name out of the channel's address.
+            _build_job(root, members, tool, built, work / f"{platform}-job")
     return built
 
 
