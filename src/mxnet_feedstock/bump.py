@@ -1,6 +1,7 @@
 """`feedstock bump`: move the pins to another release, once its wheels have passed the checks."""
 
 import argparse
+import hashlib
 import os
 import re
 import shutil
@@ -21,7 +22,7 @@ from .bump_plan import Plan, Row
 from .errors import FeedstockError
 
 _BUILD_NUMBER = r"(?m)^( +build_number: *[\"']?)(\d+)"
-_REVIEWED = "recipe/native/extension/abi/reviewed_engines.txt"
+_REVIEWED = "recipe/native/extension/{}/reviewed_engines.txt"
 _BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -59,7 +60,7 @@ def run(args: argparse.Namespace, root: Path) -> None:
     unreviewed = {
         row: engine
         for row, engine in engines.items()
-        if engine and engine not in (root / _REVIEWED).read_text().split()
+        if engine and engine not in (root / _review_list(row)).read_text().split()
     }
     if texts != {table_path: table, recipe_path: recipe}:
         _write_all(texts)
@@ -67,8 +68,12 @@ def run(args: argparse.Namespace, root: Path) -> None:
     for row, engine in unreviewed.items():
         print(
             f"\n**The engine of {row.platform} {row.device} needs review.** It does not build "
-            f"until `{_REVIEWED}` lists `{engine}`: see docs/bumping.md."
+            f"until `{_review_list(row)}` lists `{engine}`: see docs/bumping.md."
         )
+
+
+def _review_list(row: Row) -> str:
+    return _REVIEWED.format("windows" if row.platform.startswith("win") else "abi")
 
 
 def _next_build(plan: Plan, build: int) -> int:
@@ -79,7 +84,7 @@ def _next_build(plan: Plan, build: int) -> int:
 
 
 def _check(row: Row, patches: Path) -> str | None:
-    """Return the build ID of an engine that loads our extension."""
+    """Return what its review list calls an engine that loads our extension."""
     process.say(f"checking {row.new}")
     try:
         # pip reads only the simple API, which an index with the older JSON API need not serve.
@@ -90,6 +95,8 @@ def _check(row: Row, patches: Path) -> str | None:
             wheels.unpack(path, tree)
             library.check(tree, row.platform, row.device)
             python_package.apply_patches(tree, patches, row.new.version)
+            if (dll := tree / "mxnet" / "libmxnet.dll").exists():
+                return hashlib.sha256(dll.read_bytes()).hexdigest()
             engine = tree / "mxnet" / "libmxnet.so"
             return elf.build_id(engine) if engine.exists() else None
     except (RepackError, zipfile.BadZipFile) as error:

@@ -1,7 +1,10 @@
 """`feedstock bump` against an index on loopback."""
 
+import hashlib
+import io
 import re
 import shutil
+import zipfile
 from argparse import Namespace
 
 import pytest
@@ -195,9 +198,20 @@ def test_the_real_recipe_repeats_the_real_pins(root, index, run):
 def test_a_new_linux_engine_needs_review(real_wheels, root, index, run):
     index.add("1.9.0", content=real_wheels["1.9.0"].read_bytes())
     (root / "patches/1.9/0001-sample.patch").unlink()
-    reviewed, before = root / bump._REVIEWED, snapshot(root)
+    reviewed, before = root / bump._REVIEWED.format("abi"), snapshot(root)
     (engine,) = re.findall(r"linux-64 cpu needs review.* lists `(\w{40})`", run("1.9.0"))
     for path, content in before.items():
         path.write_bytes(content)
     reviewed.write_text(f"{engine} a note\r\n")
     assert "needs review" not in run("1.9.0")
+
+
+def test_a_new_windows_engine_needs_review(checked, root, index, run):
+    index.add("1.9.1", "win_amd64")
+    name = "mxnet-1.9.1-py3-none-win_amd64.whl"
+    wheel = io.BytesIO(index.contents[name])
+    with zipfile.ZipFile(wheel, "a") as archive:
+        archive.writestr("mxnet/libmxnet.dll", b"an engine")
+    index.add("1.9.1", "win_amd64", content=wheel.getvalue())
+    listed = f"windows/reviewed_engines.txt` lists `{hashlib.sha256(b'an engine').hexdigest()}`"
+    assert listed in run("1.9.1")
