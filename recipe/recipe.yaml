@@ -107,6 +107,11 @@ outputs:
           include: [mxnet-blas/bridge.h]
     about:
       summary: The bridge between MXNet's engine and one BLAS library
+      license: Apache-2.0${{ " AND ZPL-2.1" if win and build_platform == "linux-64" }}
+      license_file:
+        - licenses/mxnet/
+        - if: win and build_platform == "linux-64"
+          then: licenses/mingw/
 
   - package:
       name: libmxnet-nccl
@@ -210,8 +215,8 @@ outputs:
             files: [Library/bin/libmxnet-extension.dll]
     about:
       summary: Corrected and faster CPU operators for MXNet's engine
-      license: Apache-2.0 AND BSD-3-Clause
-      license_file: [licenses/mxnet/, licenses/extension/]
+      license: Apache-2.0 AND BSD-3-Clause${{ " AND ZPL-2.1" if win }}
+      license_file: [licenses/mxnet/, licenses/extension/, {if: win, then: licenses/mingw/}]
 
   - package:
       name: libmxnet-linalg
