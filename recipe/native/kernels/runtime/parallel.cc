@@ -36,7 +36,7 @@ void run_on_team(Index count, Index granule, double most_threads, RangeBody body
   if (threads <= 1) return body(closure, 0, count);
   thread_local Patience patience;
   const auto began = Patience::Clock::now();
-  if (patience.is_spent(began)) return body(closure, 0, count);
+  if (patience.is_spent(began, most_threads)) return body(closure, 0, count);
   auto worked = began;
 
   const Index ranges = threads * kRangesPerThread;
@@ -66,7 +66,7 @@ void run_on_team(Index count, Index granule, double most_threads, RangeBody body
     error = std::current_exception();
   }
   if (error) std::rethrow_exception(error);
-  patience.note_loop(threads, began, worked, Patience::Clock::now());
+  patience.note_loop(threads, most_threads, began, worked, Patience::Clock::now());
 }
 
 }  // namespace kernels

@@ -6,6 +6,7 @@
 
 #include "check.h"
 #include "runtime/parallel.h"
+#include "runtime/patience.h"
 
 using namespace batched_linalg;
 using kernels::parallel_for;
@@ -34,6 +35,28 @@ bool exception_reaches_caller() {
   return false;
 }
 
+// After loops of size 1 that worked for 100 microseconds and then waited so long, whether one of
+// this size stays on its thread, a pause later.
+bool rests(std::initializer_list<int> waits, int pause, double size) {
+  using std::chrono::microseconds;
+  kernels::Patience patience;
+  auto now = kernels::Patience::Clock::now();
+  for (const int wait : waits) {
+    const auto began = now, worked = began + microseconds(100);
+    patience.note_loop(2, 1, began, worked, now = worked + microseconds(wait));
+  }
+  return patience.is_spent(now + microseconds(pause), size);
+}
+
+void test_patience() {
+  CHECK(rests({4000}, 1000, 1e6));
+  CHECK(!rests({4000000}, 101000, 1));
+  CHECK(!rests({90, 90}, 10, 1));
+  CHECK(!rests({200, 5, 200}, 10, 1));
+  CHECK(rests({200, 200}, 10, 1));
+  CHECK(!rests({200, 200}, 10, 2));
+}
+
 }  // namespace
 
 void test_threads() {
@@ -44,6 +67,7 @@ void test_threads() {
   });
   CHECK(std::all_of(visits.begin(), visits.end(), [](int count) { return count == 1; }));
   CHECK(exception_reaches_caller());
+  test_patience();
   CHECK(threaded_potrf_is_right());
 
   const pid_t child = fork();
