@@ -9,19 +9,29 @@
 
 namespace kernels::ISA {
 
-template <class T, class Body, size_t... k>
+template <bool kIsCheap, class T, class Body, size_t... k>
 INLINE void loop_over(Index length, const LoopInputs inputs, T* out, Body body,
                       std::index_sequence<k...>) {
+  const T* const values[] = {static_cast<const T*>(inputs.values[k])...};
+  if (kIsCheap && sizeof...(k) > 1 && ((inputs.masks[k] == (k == 0 ? -1 : 0)) && ...)) {
+    const Vec<T> constants[] = {Vec<T>::load_unaligned(values[k])...};
+    for (Index i = 0; i < length; i += kWidth<T>) {
+      prefetch_ahead(values[0] + i), prefetch_ahead(out + i);
+      body((k == 0 ? Vec<T>::load_unaligned(values[0] + i) : constants[k])...)
+          .store_unaligned(out + i);
+    }
+    return;
+  }
   for (Index i = 0; i < length; i += kWidth<T>) {
-    (prefetch_ahead(static_cast<const T*>(inputs.values[k]) + (i & inputs.masks[k])), ...);
-    prefetch_ahead(out + i);
-    const Vec<T> result = body(
-        Vec<T>::load_unaligned(static_cast<const T*>(inputs.values[k]) + (i & inputs.masks[k]))...);
-    result.store_unaligned(out + i);
+    (prefetch_ahead(values[k] + (i & inputs.masks[k])), ..., prefetch_ahead(out + i));
+    body(Vec<T>::load_unaligned(values[k] + (i & inputs.masks[k]))...).store_unaligned(out + i);
   }
 }
 
-template <class Body>
+constexpr bool kCheap = true;
+
+// A cheap function gets a second loop, which keeps all operands but the first in registers.
+template <bool kIsCheap = false, class Body>
 Function define(const char* name, int cost, Body given) {
   using V = Vec<float>;
   using Operands = std::make_index_sequence<std::is_invocable_v<Body, V>         ? 1
@@ -32,10 +42,10 @@ Function define(const char* name, int cost, Body given) {
   static const Body body = given;
   return {name, cost,
           [](Index length, const LoopInputs& inputs, void* out) {
-            loop_over(length, inputs, static_cast<float*>(out), body, Operands());
+            loop_over<kIsCheap>(length, inputs, static_cast<float*>(out), body, Operands());
           },
           [](Index length, const LoopInputs& inputs, void* out) {
-            loop_over(length, inputs, static_cast<double*>(out), body, Operands());
+            loop_over<kIsCheap>(length, inputs, static_cast<double*>(out), body, Operands());
           },
           nullptr};
 }

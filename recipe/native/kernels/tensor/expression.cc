@@ -32,9 +32,10 @@ template <class T>
 void evaluate_as(const Expression& expression, const Target& target) {
   const Source<T> source(expression);
   const bool is_direct = target.type == kElementOf<T> && !target.adds;
+  const Index step = is_direct ? source.reach() : kBlock;
   parallel_for(source.size(), source.cost(), kBlock, [&](Index begin, Index end) {
-    for (Index first = begin; first < end; first += kBlock) {
-      const Index count = std::min(kBlock, end - first);
+    for (Index first = begin; first < end; first += step) {
+      const Index count = std::min(step, end - first);
       alignas(64) T room[kBlock];
       T* out = is_direct ? static_cast<T*>(target.data) + first : room;
       const T* values = source.read(first, count, out);
@@ -63,6 +64,11 @@ Source<T>::Source(const Expression& expression)
     prepare(inputs_[k]);
   }
   if (is_identity_ && inputs_[0].kind == Kind::kWhole) plain_ = inputs_[0].values;
+  const auto is_read_in_place = [&](const Input& input) {
+    return input.kind == Kind::kConstant || (input.kind == Kind::kWhole && input.values) ||
+           (input.kind == Kind::kGeneral && follows_rows_);
+  };
+  reach_ = std::all_of(inputs_, inputs_ + count_, is_read_in_place) ? size_ : kBlock;
 }
 
 // Neighbouring axes become one if the same operands vary along both.

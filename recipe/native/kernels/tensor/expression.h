@@ -63,7 +63,11 @@ class Source {
 
   Index size() const { return size_; }
   int cost() const { return cost_; }
-  // Returns values [first, first + count), at most kBlock, which it may have put in `room`.
+  // The most values that one `read` can give: kBlock, unless no operand has to be spelt out.
+  Index reach() const { return reach_; }
+  // Whether `read` leaves its room alone.
+  bool is_plain() const { return plain_; }
+  // Returns values [first, first + count), which it may have put in `room`.
   const T* read(Index first, Index count, T* room) const {
     if (plain_) return plain_ + first;
     compute(first, count, room);
@@ -78,7 +82,7 @@ class Source {
     // In the working type, or null if each block has to be converted.
     const T* values;
     Index period, strides[kMostAxes];
-    T copies[kLoopStep];
+    alignas(64) T copies[kLoopStep];
     Buffer converted, repeated;
   };
 
@@ -92,7 +96,7 @@ class Source {
   int cost_, count_;
   bool is_identity_, follows_rows_ = false;
   const T* plain_ = nullptr;
-  Index size_;
+  Index size_, reach_;
   // The last axis comes first, and there are at least two.
   int ndim_ = 0;
   Index lengths_[kMostAxes];

@@ -60,8 +60,8 @@ Source<A> source_of(const A* values, const Index& size) {
 
 template <class T>
 void fold_short_rows(Fold fold, const Source<T>& source, Lines lines, const Sink<Total<T>>& sink) {
-  const Index step = kBlock / lines.length;
-  parallel_for(lines.outer, lines.length * source.cost(), step, [&](Index begin, Index end) {
+  const Index granule = kBlock / lines.length, step = source.is_plain() ? kBlock : granule;
+  parallel_for(lines.outer, lines.length * source.cost(), granule, [&](Index begin, Index end) {
     alignas(64) T room[kBlock];
     Total<T> totals[kBlock];
     for (Index first = begin, held = 0; first < end; first += step) {
@@ -83,10 +83,11 @@ void fold_blocks(Fold fold, const Source<T>& source, Lines lines, Total<T>* tota
   const Index cost = lines.length / blocks * source.cost();
   parallel_for(lines.outer * blocks, cost, [&](Index begin, Index end) {
     alignas(64) T room[kBlock];
-    for (Index item = begin; item < end; ++item) {
+    for (Index item = begin, run; item < end; item += run) {
       const Index start = item % blocks * kBlock, count = std::min(kBlock, lines.length - start);
-      const T* values = source.read(item / blocks * lines.length + start, count, room);
-      fold_rows(fold, 1, count, values, totals + item);
+      run = source.is_plain() ? std::min(end - item, (lines.length - start) / count) : 1;
+      const T* values = source.read(item / blocks * lines.length + start, run * count, room);
+      fold_rows(fold, run, count, values, totals + item);
     }
   });
 }
