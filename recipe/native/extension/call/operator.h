@@ -51,6 +51,8 @@ struct Operator {
   }
 
   Operator& layouts(Layouts accepted) { return set(accepted_layouts, accepted); }
+  // The stock operator gets the other layouts, in place of `run` getting row-major copies.
+  Operator& never_reorders() { return set(takes_copies, false); }
   // An output may be exactly an input. The stock operator is trusted with that where it declares
   // so.
   Operator& in_place() { return set(works_in_place, true); }
@@ -89,6 +91,7 @@ struct Operator {
   std::function<bool(TypeInference&)> infer_types;
   std::function<GradientGraph::Values(GradientGraph&)> build_gradient;
   Layouts accepted_layouts = Layouts::kRowMajor;
+  bool takes_copies = true;
   bool works_in_place = false;
   bool honours_add = false;
   bool needs_shield = true;

@@ -123,8 +123,10 @@ class Adapter {
       if (!has_work(call)) return;
       if (is_ours(call)) {
         if (copies.empty() && run_on_shared_layout(call, inputs, outputs)) return;
-        if (ours_.is_wrapper ? run_row_major([&] { return run_ours(call); })
-                             : (make_row_major(), run_ours(call))) {
+        const bool may_try =
+            ours_.takes_copies || std::none_of(inputs.begin(), inputs.end(), abi::is_blocked);
+        if (may_try && (ours_.is_wrapper ? run_row_major([&] { return run_ours(call); })
+                                         : (make_row_major(), run_ours(call)))) {
           return;
         }
       }

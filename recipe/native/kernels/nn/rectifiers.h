@@ -1,15 +1,10 @@
 // The relatives of ReLU that let something of a negative input through. `out` may be an input.
 #pragma once
 
+#include "nn/channel_layout.h"
 #include "runtime/dispatch.h"
-#include "runtime/index.h"
 
 namespace kernels {
-
-// An array of outer x (channels / block) x positions x block.
-struct ChannelLayout {
-  Index outer, channels, positions, block;
-};
 
 template <Isa, class T>
 struct Rectifiers {

@@ -1,58 +1,23 @@
 #include "nn/rectifiers.h"
 
-#include <algorithm>
-
 #include "nn/column_sums.h"
 #include "runtime/buffer.h"
+#include "simd/channels.h"
 #include "simd/reduce.h"
 
 namespace kernels {
 using namespace ISA;
 namespace {
 
-// Cuts the positions of each block of channels into pieces that stay in the cache.
-struct Pieces {
-  explicit Pieces(const ChannelLayout& given)
-      : layout(given),
-        length(std::max<Index>(16, 2048 / layout.block)),
-        each((layout.positions + length - 1) / length) {}
-
-  // Calls body(offset, positions, first channel, row), where each row has every channel once.
-  template <class Body>
-  void for_each(Body body) const {
-    const Index groups = layout.channels / layout.block;
-    const Index cost = 2 * least(length, layout.positions) * layout.block;
-    parallel_for(rows() * groups, cost, [&](Index begin, Index end) {
-      Index piece = begin % each, group = begin / each % groups, outer = begin / each / groups;
-      for (Index item = begin; item < end; ++item) {
-        body(((outer * groups + group) * layout.positions + piece * length) * layout.block,
-             least(length, layout.positions - piece * length), group * layout.block,
-             outer * each + piece);
-        if (++piece < each) continue;
-        piece = 0;
-        if (++group == groups) group = 0, ++outer;
-      }
-    });
-  }
-  Index rows() const { return layout.outer * each; }
-
-  const ChannelLayout& layout;
-  const Index length, each;
-};
-
 // out = in > 0 ? values : values * slope
 template <class T>
 void scale_negatives(Index positions, Index block, const T* slopes, const T* values, const T* in,
                      T* out) {
   using V = Vec<T>;
-  const auto scaled = [](V v, V x, V slope) { return xsimd::select(x > T(0), v, v * slope); };
-  if (block == 1) {
-    const V slope = *slopes;
-    return map_row(positions, out, [=](V v, V x) { return scaled(v, x, slope); }, values, in);
-  }
-  for (Index at = 0; at < positions * block; at += block) {
-    map_row(block, out + at, scaled, values + at, in + at, slopes);
-  }
+  const auto scaled = [](V slope) INLINE_LAMBDA {
+    return [=](V v, V x) INLINE_LAMBDA { return xsimd::select(x > T(0), v, v * slope); };
+  };
+  map_piece(positions, block, out, scaled, std::tuple(slopes), values, in);
 }
 
 template <class T>

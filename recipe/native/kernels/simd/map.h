@@ -35,6 +35,11 @@ INLINE Vec<T> load_first(const T* values, Index count) {
 
 template <class T>
 INLINE void store_first(T* out, Index count, Vec<T> values) {
+#if defined(__AVX512F__)
+  const unsigned mask = (1u << count) - 1;
+  if constexpr (std::is_same_v<T, float>) return _mm512_mask_storeu_ps(out, mask, values);
+  if constexpr (std::is_same_v<T, double>) return _mm512_mask_storeu_pd(out, mask, values);
+#endif
   T lanes[kWidth<T>];
   values.store_unaligned(lanes);
   for (Index i = 0; i < kWidth<T>; ++i) {

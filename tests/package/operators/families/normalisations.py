@@ -137,12 +137,31 @@ ROWS = [
             "nd.BatchNorm",
             [IMAGES, batch((5, 3), 3), batch((2, 4, 3), 3, axis=-1, use_global_stats=True)],
             types=("float32", "float64"),
-            large=[batch((2, 16, 3, 3), 16)],
+            # Whole vectors of channels and broken ones, in one piece of work and several.
+            large=[
+                *(batch((2, n, side, side), n) for n, side in ((16, 3), (24, 21), (48, 15))),
+                batch((70, 37), 37),
+                batch((2, 16, 4, 16), 16, axis=3),
+            ],
             bad=[Bad(batch((2, 3, 4), 2), "gamma")],
+            ours=True,
         ),
         "batch_norm",
     ),
     batch_row("nd.BatchNorm float64", [IMAGES], types=("float64",)),
+    Row(
+        "nd.BatchNorm with statistics",
+        lambda x, gamma, beta, mean, variance, eps, **keywords: (
+            batch_norm(x, gamma, beta, mean, variance, eps=eps, **keywords),
+            mean,
+            (variance + eps) ** -0.5,
+        ),
+        [
+            changed(IMAGES, output_mean_var=True),
+            Sample(IMAGES.args[0], np.ones(3), *IMAGES.args[2:], eps=0.125, output_mean_var=True),
+        ],
+        gradient=False,
+    ),
     batch_row(
         "nd.contrib.SyncBatchNorm",
         [changed(IMAGES, key="table")],

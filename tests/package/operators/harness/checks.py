@@ -16,6 +16,7 @@ from .platforms import OUR_OPERATORS, SOME_OF_OURS
 from .samples import as_sample
 
 OLD = 10  # what a gradient array holds beforehand
+BLOCKED_RANKS = (4, 3, 5)  # what convolutions give
 
 
 def over(types, needs_gradient=False, samples=lambda row: row.samples):
@@ -180,7 +181,7 @@ def _as_view(row, values):
 
 def _suits_convolution(values):
     """oneDNN blocks the channels only if they fill its vectors."""
-    suits = values.ndim == 4 and values.size and values.shape[1] % 16 == 0
+    suits = values.ndim in BLOCKED_RANKS and values.size and values.shape[1] % 16 == 0
     return suits and values.dtype == "float32" and np.isfinite(values).all()
 
 
@@ -188,10 +189,10 @@ def _blocked(row, values):
     """A convolution leaves its result in a layout of oneDNN's, even one that changes nothing."""
     if not _suits_convolution(values):
         return to_mxnet(row, values)
-    channels = values.shape[1]
-    weights = mx.nd.array(np.eye(channels).reshape(channels, channels, 1, 1))
+    channels, kernel = values.shape[1], (1,) * (values.ndim - 2)
+    weights = mx.nd.array(np.eye(channels).reshape(channels, channels, *kernel))
     result = mx.nd.Convolution(
-        mx.nd.array(values), weights, kernel=(1, 1), num_filter=channels, no_bias=True
+        mx.nd.array(values), weights, kernel=kernel, num_filter=channels, no_bias=True
     )
     return calls.for_row(row, result)
 
@@ -224,13 +225,13 @@ def views(row, sample):
     _assert_on(row, sample, _as_view)
 
 
-def _with_16_channels(sample):
+def _with_16_channels(sample, rank):
     """A guess at a sample that can be blocked, which the operator may not accept."""
     shapes = [x.values.shape for x in sample.inputs]
-    if images := [shape for shape in shapes if len(shape) == 4]:
+    if images := [shape for shape in shapes if len(shape) == rank]:
         shapes = [[16 if n == images[0][1] else n for n in shape] for shape in shapes]
     else:
-        shapes = [(2, 16, 3, 2) if shape == shapes[0] else shape for shape in shapes]
+        shapes = [(2, 16, 3, 2, 2)[:rank] if shape == shapes[0] else shape for shape in shapes]
 
     def grown(x, shape):
         values = np.resize(x.values, shape)
@@ -241,23 +242,35 @@ def _with_16_channels(sample):
     return sample.with_inputs(map(grown, sample.inputs, shapes))
 
 
+def _blockable(row, sample, rank):
+    """The sample, or one like it, with an input of that rank that can be blocked; or None."""
+
+    def suits(sample):
+        dense = (x.values for x in sample.inputs if x.stype == "default")
+        return any(values.ndim == rank and _suits_convolution(values) for values in dense)
+
+    if suits(sample):
+        return sample
+    sample = _with_16_channels(sample, rank)
+    if not suits(sample) or sum(x.values.size for x in sample.inputs) > 20_000:
+        return None
+    try:
+        if row.reference:
+            sample.apply(row.reference)
+        assert_results(row, sample, forward(row, sample))
+    except Exception:
+        return None
+    return sample
+
+
 @over(lambda row: {"float32"} & set(row.types), samples=lambda row: row.samples + row.large)
 def blocked(row, sample):
-    def suits(sample):
-        return any(_suits_convolution(x.values) and x.stype == "default" for x in sample.inputs)
-
-    if not suits(sample):
-        sample = _with_16_channels(sample)
-        if not suits(sample) or sum(x.values.size for x in sample.inputs) > 20_000:
-            raise NotApplicable
-        try:
-            if row.reference:
-                sample.apply(row.reference)
-            assert_results(row, sample, forward(row, sample))
-        except Exception as error:
-            raise NotApplicable from error
-    _assert_on(row, sample, _blocked)
-    _assert_on(row, sample, _blocked_view)
+    found = [suited for rank in BLOCKED_RANKS if (suited := _blockable(row, sample, rank))]
+    if not found:
+        raise NotApplicable
+    for suited in found:
+        _assert_on(row, suited, _blocked)
+        _assert_on(row, suited, _blocked_view)
 
 
 def graph(**flags):
