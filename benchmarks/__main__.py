@@ -32,6 +32,7 @@ from benchmarks.setting import Setting
 SUITES: dict[str, Callable[[Setting], Iterator[str]]] = {
     "headline": batched.headline,
     "sizes": batched.sizes,
+    "processes": batched.processes,
     "operators": batched.other_operators,
     "likelihood": batched.likelihood,
     "single": overheads.single,
@@ -39,6 +40,7 @@ SUITES: dict[str, Callable[[Setting], Iterator[str]]] = {
     "wheel": repackaging.wheel,
     "import": repackaging.import_time,
     "everyday": everyday.everyday,
+    "resized": everyday.resized,
     "networks": networks.networks,
     "inference": inference.inference,
     "tiny": tiny.tiny,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from statistics import median
 
 from benchmarks.cases import Case
 from benchmarks.report import Speed, milliseconds, summary, table, times
@@ -21,6 +22,7 @@ OTHER_SIZES = {
     "float64, sizes to 32": _cells("float64", 2, 4, 7, 13, 21, 32),
     "n = 128 and 512": _cells("float32", 128, 512) + _cells("float64", 128, 512),
 }
+LARGE_CELLS = _cells("float32", 32, 128, 512) + _cells("float64", 32, 128, 512)
 OTHER_OPERATORS = ("gemm2, one column", "trsm, one column", "solve, one column", "syrk", "slogdet")
 
 
@@ -30,6 +32,26 @@ def headline(setting: Setting) -> Iterator[str]:
 
 def sizes(setting: Setting) -> Iterator[str]:
     return _grid(setting, HEADLINE | OTHER_SIZES)
+
+
+def processes(setting: Setting) -> Iterator[str]:
+    """Where memory happens to lie can change a large cell's speed from process to process."""
+    first = setting.ours[0]
+    contenders = [first, *setting.peers]
+    ratios: dict[Case, list[float]] = {case: [] for case in LARGE_CELLS}
+    for _ in range(5):
+        setting.arena.dismiss(contenders)
+        for case, found in ratios.items():
+            seconds = setting.arena.compare(case, contenders, rounds=1)
+            found.append(min(seconds[peer.name] for peer in setting.peers) / seconds[first.name])
+    yield table(
+        f"{first.name}: speed / fastest peer, in five processes",
+        ["operator", "type", "n", "median", "lowest", "highest"],
+        (
+            [case.operator, case.dtype, case.n, *(times(of(found)) for of in (median, min, max))]
+            for case, found in ratios.items()
+        ),
+    )
 
 
 def other_operators(setting: Setting) -> Iterator[str]:
