@@ -102,8 +102,9 @@ class Adapter {
     }
     StockOperator<State> stock(stock_, state, context, requests);
     Call call = to_call(state, context, inputs, requests, outputs, &stock);
+    // Once there are any, `call` holds their shapes.
+    Arrays copies;
     reporting([&] {
-      Arrays copies;
       const auto make_row_major = [&] {
         if (!copies.empty()) return;
         const SmallPrimitives reorders(call.in.empty() ? 0 : call.in[0].size);
