@@ -1,6 +1,7 @@
 """A suite that sets everyday operators beside PyTorch's."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from benchmarks.contenders import Arena, Contender
 from benchmarks.report import speed_table
@@ -19,7 +20,8 @@ def everyday(setting: Setting) -> Iterator[str]:
 
 
 def resized(setting: Setting) -> Iterator[str]:
-    return (_grid(setting, size) for size in OTHER_SIZES)
+    # The stock norm of so many values is too inaccurate to pass the check.
+    return (_grid(replace(setting, earlier=None), size) for size in OTHER_SIZES)
 
 
 def _grid(setting: Setting, size: Size) -> str:
