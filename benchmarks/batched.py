@@ -43,7 +43,7 @@ def processes(setting: Setting) -> Iterator[str]:
         setting.arena.dismiss(contenders)
         for case, found in ratios.items():
             seconds = setting.arena.compare(case, contenders, rounds=1)
-            found.append(min(seconds[peer.name] for peer in setting.peers) / seconds[first.name])
+            found.append(_fastest_peer(setting, seconds) / seconds[first.name])
     yield table(
         f"{first.name}: speed / fastest peer, in five processes",
         ["operator", "type", "n", "median", "lowest", "highest"],
@@ -105,8 +105,12 @@ def _grid(setting: Setting, groups: dict[str, list[Case]]) -> Iterator[str]:
     setting.chart.batched |= {case: r for case, r in ratios.items() if case.dtype == "float32"}
 
 
+def _fastest_peer(setting: Setting, seconds: dict[str, float]) -> float:
+    return min(seconds[peer.name] for peer in setting.peers)
+
+
 def _ratios(setting: Setting, seconds: dict[str, float]) -> dict[str, float]:
-    best = min(seconds[peer.name] for peer in setting.peers)
+    best = _fastest_peer(setting, seconds)
     return {mxnet.name: best / seconds[mxnet.name] for mxnet in (*setting.ours, setting.wheel)}
 
 

@@ -53,12 +53,12 @@ def fetch(wheel: Wheel) -> Path:
     """The wheel's file, verified, from the cache or else from pip's configured index."""
     name = f"{wheel.name}-{wheel.version}-{wheel.tag}.whl"
     path = cache_folder() / "wheels" / name
-    if path.is_file() and _sha256(path) == wheel.sha256:
+    if path.is_file() and sha256_of(path) == wheel.sha256:
         return path
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         download = _download(wheel, scratch)
-        if (found := _sha256(download)) != wheel.sha256:
+        if (found := sha256_of(download)) != wheel.sha256:
             raise RepackError(
                 f"hash mismatch for {wheel}: wheels.toml pins sha256 {wheel.sha256}, "
                 f"but the index gave {found}"
@@ -72,7 +72,7 @@ def unpack(path: Path, destination: Path) -> None:
         archive.extractall(destination)
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

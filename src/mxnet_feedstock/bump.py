@@ -1,7 +1,6 @@
 """`feedstock bump`: move the pins to another release, once its wheels have passed the checks."""
 
 import argparse
-import hashlib
 import os
 import re
 import shutil
@@ -96,7 +95,7 @@ def _check(row: Row, patches: Path) -> str | None:
             library.check(tree, row.platform, row.device)
             python_package.apply_patches(tree, patches, row.new.version)
             if (dll := tree / "mxnet" / "libmxnet.dll").exists():
-                return hashlib.sha256(dll.read_bytes()).hexdigest()
+                return wheels.sha256_of(dll)
             engine = tree / "mxnet" / "libmxnet.so"
             return elf.build_id(engine) if engine.exists() else None
     except (RepackError, zipfile.BadZipFile) as error:

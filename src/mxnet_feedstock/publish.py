@@ -13,6 +13,7 @@ from typing import Any
 from conda_index.index import ChannelIndex
 from conda_package_streaming.package_streaming import stream_conda_component
 from filelock import FileLock
+from repack.wheels import sha256_of
 
 from . import paths
 from .errors import FeedstockError
@@ -106,7 +107,7 @@ def _verified_packages(source: Path) -> list[Path]:
     for path in found:
         repodata = path.parent / "repodata.json"
         records = _read_json(repodata).get("packages.conda", {}) if repodata.exists() else {}
-        if records.get(path.name, {}).get("sha256") != _sha256(path):
+        if records.get(path.name, {}).get("sha256") != sha256_of(path):
             raise FeedstockError(f"{path} is not the file that {repodata} lists; build it again")
     if not found:
         raise FeedstockError(
@@ -117,7 +118,7 @@ def _verified_packages(source: Path) -> list[Path]:
 
 def _same_package(one: Path, other: Path) -> bool:
     """Whether they differ at most in when and where they were built."""
-    return _sha256(one) == _sha256(other) or _substance(one) == _substance(other)
+    return sha256_of(one) == sha256_of(other) or _substance(one) == _substance(other)
 
 
 def _substance(package: Path) -> dict[str, object]:
@@ -195,8 +196,3 @@ def _read_json(path: Path) -> dict[str, Any]:
         return {**json.loads(path.read_text(encoding="utf-8"))}
     except (ValueError, TypeError) as error:
         raise FeedstockError(f"{path} is not a JSON object: {error}") from error
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
