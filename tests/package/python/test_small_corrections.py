@@ -12,6 +12,17 @@ def test_chi_square_mean():
     assert mx.np.random.chisquare(4, size=2000).asnumpy().mean() == pytest.approx(4, rel=0.1)
 
 
+@pytest.mark.parametrize("name", ["uniform", "gamma", "beta"])
+def test_samples_are_constants_to_backward(name):
+    first = mx.np.array([0.5, 1.5])
+    first.attach_grad()
+    with mx.autograd.record():
+        sample = getattr(mx.np.random, name)(first, mx.np.array([2.0, 3.0]))
+        score = first * sample
+    score.backward()
+    assert first.grad.tolist() == sample.tolist()
+
+
 def test_reshape_in_fortran_order():
     ours = mx.np.reshape(mx.np.array(MATRIX), (3, -1), order="F")
     assert ours.tolist() == MATRIX.reshape((3, -1), order="F").tolist()
