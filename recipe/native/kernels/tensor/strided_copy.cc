@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "runtime/parallel.h"
+#include "runtime/prefetch.h"
 
 namespace kernels {
 namespace {
@@ -26,6 +27,24 @@ void copy_elements(char* target, const char* source, Index bytes, CopyAxis rows,
 #pragma GCC unroll 4
     for (Index c = 0; c < columns.length; ++c) {
       std::memcpy(to + c * columns.target, from + c * columns.source, kBytes ? kBytes : bytes);
+    }
+  }
+}
+
+// For elements of a cache line or more. The processor cannot foresee the jump to the next one.
+void copy_runs(char* target, const char* source, Index bytes, CopyAxis rows, CopyAxis columns) {
+  const Index lead = (kPrefetchBytes + bytes - 1) / bytes;
+  for (Index r = 0; r < rows.length; ++r) {
+    for (Index c = 0; c < columns.length; ++c) {
+      char* to = target + r * rows.target + c * columns.target;
+      const char* from = source + r * rows.source + c * columns.source;
+      const auto copy_line = [&](Index at) {
+        prefetch_ahead(from + at, lead * columns.source);
+        prefetch_ahead(to + at, lead * columns.target);
+        std::memcpy(to + at, from + at, kLineBytes);
+      };
+      for (Index at = 0; at < bytes - kLineBytes; at += kLineBytes) copy_line(at);
+      copy_line(bytes - kLineBytes);
     }
   }
 }
@@ -129,7 +148,7 @@ CopyTile tile_copier(Index bytes, const CopyAxis& rows, const CopyAxis& columns)
     case 32:
       return copy_elements<32>;
     default:
-      return copy_elements<0>;
+      return bytes < kLineBytes ? copy_elements<0> : copy_runs;
   }
 }
 
