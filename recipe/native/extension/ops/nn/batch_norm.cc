@@ -51,9 +51,7 @@ bool infer(Call& call) {
   Buffer scratch[2];
   T *inverse = wanted_or<T>(call.out[2], scratch[0]), *factor = scratch[1].reserve<T>(channels);
   if (call.out[1].wanted()) std::copy_n(mean, channels, call.out[1].as<T>());
-  const auto layout = positions == 1
-                          ? kernels::ChannelLayout{1, channels, outer, channels}
-                          : kernels::ChannelLayout{outer, channels, positions, call.channel_block};
+  const auto layout = kernels::by_channel(outer, channels, positions, call.channel_block);
   kernels::dispatch([&](auto isa) {
     using Kernels = kernels::BatchNorm<isa, T>;
     Kernels::prepare(channels, gamma, variance, epsilon, inverse, factor);

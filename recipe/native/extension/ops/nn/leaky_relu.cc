@@ -27,8 +27,7 @@ std::optional<ChannelLayout> prelu_layout(const Call& call, const Tensor& data,
   if (gamma.ndim > std::min(data.ndim, 2)) return std::nullopt;
   if (data.ndim > 1 && gamma.size == data.shape[1] && gamma.columns() == gamma.size) {
     const Index positions = data.extent(2, data.ndim);
-    if (positions == 1) return ChannelLayout{1, gamma.size, data.shape[0], gamma.size};
-    return ChannelLayout{data.shape[0], gamma.size, positions, call.channel_block};
+    return kernels::by_channel(data.shape[0], gamma.size, positions, call.channel_block);
   }
   const bool follows_batch = gamma.shape[0] == data.shape[0] &&
                              (gamma.size == data.shape[0] || gamma.columns() == data.shape[1]);
