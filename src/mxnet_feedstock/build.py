@@ -62,13 +62,17 @@ def build(
         jobs.setdefault((variant.platform, variant.device), []).append(variant)
         builders.check(tool, variant)
     folder = paths.channel(root)
-    with _workspace(folder) as work:
-        built = channel.Channel(folder)
-        for (platform, _), members in jobs.items():
+    for (platform, device), members in jobs.items():
+        job = _Job(root, members, tool)
+        # Without the lock, so that tests can run while other variants build.
+        if not job.unverified(channel.Channel(folder)):
+            process.say(f"{platform} {device}: up to date")
+            continue
+        with _workspace(folder) as work:
             # The compiler cache needs the same path for each device, and conda would cut a bare
             # platform's name out of the channel's address.
-            _build_job(root, members, tool, built, work / f"{platform}-job")
-    return built
+            _build_job(root, job, channel.Channel(folder), work / f"{platform}-job")
+    return channel.Channel(folder)
 
 
 @contextmanager
@@ -93,25 +97,32 @@ def _key(variant: Variant) -> str:
     return f"{variant.platform}/{variant.name}"
 
 
-def _build_job(
-    root: Path, variants: Sequence[Variant], tool: str, built: channel.Channel, work: Path
-) -> None:
-    platform, device = variants[0].platform, variants[0].device
-    outputs = matrix.render(root, platform, variants)
-    digests = fingerprint.digests(root, platform, outputs, tool)
-    stale = {file: digest for file, digest in digests.items() if not built.holds(file, digest)}
-    files = {v: [o.file for o in outputs if o.belongs_to(v)] for v in variants}
-    unverified = [
-        v
-        for v in variants
-        if stale.keys() & files[v]
-        or _key(v) not in built.variants
-        or foreign.can_now_test(platform, built.variants[_key(v)]["verified"])
-    ]
-    if not unverified:
-        process.say(f"{platform} {device}: up to date")
-        return
+class _Job:
+    """Variants of one platform and device, which enter the channel together."""
 
+    def __init__(self, root: Path, variants: Sequence[Variant], tool: str) -> None:
+        self.variants, self.tool = variants, tool
+        self.platform, self.device = variants[0].platform, variants[0].device
+        self.outputs = matrix.render(root, self.platform, variants)
+        self.digests = fingerprint.digests(root, self.platform, self.outputs, tool)
+        self.files = {v: [o.file for o in self.outputs if o.belongs_to(v)] for v in variants}
+
+    def stale(self, built: channel.Channel) -> dict[str, str]:
+        return {f: digest for f, digest in self.digests.items() if not built.holds(f, digest)}
+
+    def unverified(self, built: channel.Channel) -> list[Variant]:
+        stale = self.stale(built)
+        return [
+            v
+            for v in self.variants
+            if stale.keys() & self.files[v]
+            or _key(v) not in built.variants
+            or foreign.can_now_test(self.platform, built.variants[_key(v)]["verified"])
+        ]
+
+
+def _build_job(root: Path, job: _Job, built: channel.Channel, work: Path) -> None:
+    platform, device, stale = job.platform, job.device, job.stale(built)
     log = process.new_log(built.folder / "logs" / f"{platform}-{device}.log")
     wheel = wheels.load(root / "recipe" / "wheels.toml")[platform, device]
     process.say(f"{platform} {device}: fetching {wheel}")
@@ -119,7 +130,7 @@ def _build_job(
     _try_patches(root / "patches", wheel_file, wheel.version, work / "patched")
 
     staging = work / "channel"
-    for file in digests.keys() - stale.keys():
+    for file in job.digests.keys() - stale.keys():
         (staging / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(built.folder / file, staging / file)
     channel.index(staging)
@@ -131,20 +142,19 @@ def _build_job(
             process.say(f"  built {Path(file).stem}")
 
     if stale:
-        process.say(f"{platform} {device}: building {len(stale)} packages with {tool}")
-        builders.run(tool, root, variants, work, log, report)
+        process.say(f"{platform} {device}: building {len(stale)} packages with {job.tool}")
+        builders.run(job.tool, root, job.variants, work, log, report)
 
     results: dict[str, channel.Built] = {}
-    for variant in unverified:
+    for variant in job.unverified(built):
         verified = "run"
         if platform != native_platform():
-            package = next(o for o in outputs if o.name == "mxnet" and o.belongs_to(variant))
+            package = next(o for o in job.outputs if o.name == "mxnet" and o.belongs_to(variant))
             verified = foreign.verify(root, variant, package, staging, wheel_file, log)
         elif variant.cuda != matrix.NO_CUDA:
             verified = "run (GPU tests only with a GPU)"
-        results[_key(variant)] = {"files": files[variant], "verified": verified}
+        results[_key(variant)] = {"files": job.files[variant], "verified": verified}
     built.add(staging, stale, results)
-    shutil.rmtree(work)
 
 
 def _try_patches(patches: Path, wheel_file: Path, version: str, tree: Path) -> None:

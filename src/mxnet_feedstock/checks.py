@@ -20,13 +20,16 @@ _SANITIZED_CHECKS = "values|gradient|add|overlap|blocked|bad"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     names = ", ".join(_SUITES)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{names} (default: all)")
+    parser.add_argument(
+        "--skip", action="append", default=[], choices=_SUITES, help="leave this suite out"
+    )
     parser.add_argument("--pytest", default="", metavar="OPTIONS", help="as in --pytest='-k bump'")
 
 
 def run(args: argparse.Namespace, root: Path) -> None:
     if unknown := [name for name in args.suites if name not in _SUITES]:
         raise FeedstockError(f"there is no suite {unknown[0]!r}; choose from {', '.join(_SUITES)}")
-    for name in args.suites or _SUITES:
+    for name in (name for name in args.suites or _SUITES if name not in args.skip):
         process.say(f"== {name}")
         _SUITES[name](root, shlex.split(args.pytest))
 

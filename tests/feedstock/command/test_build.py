@@ -143,6 +143,14 @@ def test_an_interruption_stops_the_builder_and_leaves_the_channel_alone(root, tm
     assert packages(root) == before
 
 
+def test_an_up_to_date_variant_needs_no_turn_at_the_channel(root):
+    build(root)
+    before = packages(root)
+    with building._workspace(root / "build_artifacts"):
+        build(root)
+    assert packages(root) == before
+
+
 def test_two_builds_do_not_share_a_channel(root):
     with (
         building._workspace(root / "build_artifacts"),
