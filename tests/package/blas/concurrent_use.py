@@ -3,6 +3,8 @@
 import os
 import signal
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -26,9 +28,19 @@ def fork(generations):
     return os.waitpid(child, 0)[1] == 0 and invert(1)
 
 
+def await_end(thread_ids):
+    """A thread takes a lock of MKL's as it ends, which can be after `join` has returned."""
+    while any(os.path.exists(f"/proc/self/task/{thread_id}") for thread_id in thread_ids):
+        time.sleep(0.001)
+
+
 if __name__ == "__main__":
-    with ThreadPoolExecutor(3) as pool:
+    thread_ids = []
+    with ThreadPoolExecutor(
+        3, initializer=lambda: thread_ids.append(threading.get_native_id())
+    ) as pool:
         assert all(pool.map(invert, range(3)))
     # Only on Linux does a BLAS survive a fork after threaded work, and qemu's threads never do.
     if sys.platform == "linux" and not EMULATED:
+        await_end(thread_ids)
         assert all(fork(generations) for generations in (2, 1, 1))
