@@ -1,7 +1,7 @@
 schema_version: 1
 
 context:
-  build_number: 1
+  build_number: 2
   cuda: ${{ cuda_compiler_version | default("None") != "None" }}
   device: ${{ "cuda" ~ (cuda_compiler_version | replace(".", "")) if cuda else "cpu" }}
   # A recipe cannot read wheels.toml, so `./feedstock bump` repeats its versions here, and the
@@ -158,7 +158,7 @@ outputs:
       - path: native
         target_directory: native
         use_gitignore: false
-        filter: [kernels/**, extension/**]
+        filter: [kernels/**, extension/**, python/**]
       - if: win
         then:
           path: native
@@ -209,7 +209,7 @@ outputs:
       - if: linux
         then:
           package_contents:
-            lib: [mxnet-extension]
+            lib: [mxnet-extension, mxnet-python]
         else:
           package_contents:
             files: [Library/bin/libmxnet-extension.dll]

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import sysconfig
 from pathlib import Path
 
 from . import native, wheels
@@ -37,6 +38,8 @@ def run(args: argparse.Namespace) -> None:
             xsimd = tools / "share" / "cmake" / "xsimd"
             folders = {"MXNET_WHEEL_DIR": TREE.as_posix(), "xsimd_DIR": xsimd.as_posix()}
             project = "extension/windows" if args.platform == "win-64" else "extension"
+            if args.platform.startswith("linux"):
+                folders["PYTHON_INCLUDE_DIR"] = sysconfig.get_path("include")
             native.install(project, prefix, args.platform, **folders, **native.compiler_cache())
         # Each step's build environment has only its own dependencies.
         case "library":

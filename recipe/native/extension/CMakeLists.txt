@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.24)
 project(mxnet-extension LANGUAGES CXX)
 
 set(MXNET_WHEEL_DIR "" CACHE PATH "Root of the unpacked wheel whose binary this library pairs with")
+set(PYTHON_INCLUDE_DIR "" CACHE PATH "The headers of any CPython, to build libmxnet-python too")
 include(abi/engine_facts.cmake)
 read_engine_facts("${MXNET_WHEEL_DIR}/mxnet/libmxnet.so" engine_build_id engine_gcc_major)
 
@@ -16,6 +17,9 @@ cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH native_dir)
 add_compile_options("-ffile-prefix-map=${native_dir}/=" "-ffile-prefix-map=${MXNET_WHEEL_DIR}/=")
 
 enable_testing()
+if(PYTHON_INCLUDE_DIR)
+  add_subdirectory(../python python)
+endif()
 add_subdirectory(../kernels kernels)
 find_package(OpenMP REQUIRED)
 

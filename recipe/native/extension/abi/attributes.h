@@ -30,6 +30,10 @@ using InferStorage = Function<bool(const Attributes&, int device, mxnet::Dispatc
 using Gradient = Function<Entries(const nnvm::ObjectPtr&, const Entries&)>;
 using InPlacePairs = Function<std::vector<std::pair<int, int>>(const Attributes&)>;
 using RequestResources = Function<std::vector<mxnet::ResourceRequest>(const Attributes&)>;
+using RequestResourcesOn = Function<std::vector<mxnet::ResourceRequest>(
+    const Attributes&, int device, mxnet::DispatchMode)>;
+using MutatedInputs = Function<std::vector<std::uint32_t>(const Attributes&)>;
+using ChooseExecution = Function<mxnet::ExecType(const Attributes&)>;
 // For attributes that we only test the presence of.
 using AnyFunction = Function<void()>;
 
@@ -42,9 +46,11 @@ class AttributeTable {
     if (table) values_ = &static_cast<nnvm::OpMap<Value>*>(table->data_.pheap)->data_;
   }
 
-  bool has(const nnvm::Op* op) const {
-    return values_ && op->index_ < values_->size() && (*values_)[op->index_].second != 0;
+  // A library that overrides an operator raises this.
+  int priority(const nnvm::Op* op) const {
+    return values_ && op->index_ < values_->size() ? (*values_)[op->index_].second : 0;
   }
+  bool has(const nnvm::Op* op) const { return priority(op) != 0; }
   // Empty if the operator has none.
   Value get(const nnvm::Op* op) const { return has(op) ? (*values_)[op->index_].first : Value(); }
 

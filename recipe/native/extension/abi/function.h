@@ -25,10 +25,19 @@ class Function<Result(Arguments...)> {
     const Callable* kept = new Callable(std::move(callable));
     Function function;
     function.held_ = [kept] { (void)kept; };
-    const Invoker invoker = [](const void* storage, Passed<Arguments>... arguments) -> Result {
-      return (**static_cast<const Callable* const*>(storage))(arguments...);
+    function.call_through_pointer_to<Callable>();
+    return function;
+  }
+
+  template <class Callable>
+  static Function owning(Callable callable) {
+    struct Owner : Callable {
+      void operator()() const {}
     };
-    std::memcpy(function.invoker_place(), &invoker, sizeof(invoker));
+    static_assert(!std::is_trivially_copyable_v<Owner>, "std::function must keep it on the heap");
+    Function function;
+    function.held_ = Owner{std::move(callable)};
+    function.call_through_pointer_to<Callable>();
     return function;
   }
 
@@ -46,6 +55,14 @@ class Function<Result(Arguments...)> {
   using Invoker = Result (*)(const void* storage, Passed<Arguments>...);
 
   void* invoker_place() { return reinterpret_cast<char*>(&held_ + 1) - sizeof(Invoker); }
+
+  template <class Callable>
+  void call_through_pointer_to() {
+    const Invoker invoker = [](const void* storage, Passed<Arguments>... arguments) -> Result {
+      return (**static_cast<const Callable* const*>(storage))(arguments...);
+    };
+    std::memcpy(invoker_place(), &invoker, sizeof(invoker));
+  }
 
   // Copies and destroys the callable, which works alike in every version.
   std::function<void()> held_;

@@ -1,5 +1,6 @@
 #include "abi/loaded_binary.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <mxnet/c_api.h>
 #include <sys/mman.h>
@@ -103,6 +104,14 @@ bool fills_offset_table(const ElfW(Rela) & relocation) {
 }
 
 }  // namespace
+
+void* engine_function(const char* symbol) {
+  Dl_info engine;
+  dladdr(kInEngine, &engine);
+  void* function = dlsym(dlopen(engine.dli_fname, RTLD_LAZY | RTLD_NOLOAD), symbol);
+  if (!function) throw std::runtime_error(std::string("the engine has no function ") + symbol);
+  return function;
+}
 
 std::string engine_build_id() {
   const Mapping engine = mapping_of(kInEngine);

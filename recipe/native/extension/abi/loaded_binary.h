@@ -10,6 +10,9 @@ namespace extension::abi {
 // In hexadecimal; empty if the binary has none.
 std::string engine_build_id();
 
+// For an inline function, whose name would otherwise find our own copy. Throws if there is none.
+void* engine_function(const char* symbol);
+
 // The engine calls its own exported functions, and takes their addresses, through its global offset
 // table. This points those entries for `symbol` elsewhere. Our own calls still reach the original.
 Change redirect(const char* symbol, void* replacement);

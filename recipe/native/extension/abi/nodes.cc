@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "abi/loaded_binary.h"
+
 namespace extension {
 namespace abi {
 namespace {
@@ -37,6 +39,11 @@ Entries& inputs_of(nnvm::Node& node) { return behind_keywords(node.inputs); }
 
 std::vector<nnvm::ObjectPtr>& control_dependencies_of(nnvm::Node& node) {
   return behind_keywords(node.control_deps);
+}
+
+void CopiedAttributes::find_functions() {
+  copy_ = reinterpret_cast<decltype(copy_)>(engine_function("_ZN4nnvm9NodeAttrsC1ERKS0_"));
+  destroy_ = reinterpret_cast<decltype(destroy_)>(engine_function("_ZN4nnvm9NodeAttrsD1Ev"));
 }
 
 unsigned output_count(const nnvm::Node& node) { return node.num_outputs(); }

@@ -12,6 +12,25 @@ nnvm::ObjectPtr make_node(const nnvm::Op* op, const KeywordList& keywords);
 
 Entries& inputs_of(nnvm::Node& node);
 std::vector<nnvm::ObjectPtr>& control_dependencies_of(nnvm::Node& node);
+// Only the engine can copy attributes in its own layout.
+class CopiedAttributes {
+ public:
+  // Once, before any is made.
+  static void find_functions();
+
+  explicit CopiedAttributes(const Attributes& original) { copy_(&value, original); }
+  CopiedAttributes(const CopiedAttributes&) = delete;
+  ~CopiedAttributes() { destroy_(&value); }
+
+  union {
+    Attributes value;
+  };
+
+ private:
+  static inline void (*copy_)(Attributes*, const Attributes&);
+  static inline void (*destroy_)(Attributes*);
+};
+
 unsigned output_count(const nnvm::Node& node);
 
 }  // namespace extension::abi

@@ -64,10 +64,22 @@ void wait_for_variable(mxnet::Engine*,
 void wait_for_all(mxnet::Engine*) asm("_ZN5mxnet6engine14ThreadedEngine10WaitForAllEv");
 void raise_error_of(mxnet::Engine*,
                     Variable*) asm("_ZN5mxnet6engine14ThreadedEngine5ThrowEPNS0_3VarE");
+using Work = Function<void(mxnet::RunContext, mxnet::engine::CallbackOnComplete)>;
+using Variables = std::vector<mxnet::Engine::VarHandle>;
+void push_work(mxnet::Engine*, Work, mxnet::Context, const Variables& reads, const Variables& writes,
+               mxnet::FnProperty, int priority, const char* name, bool is_wait) asm(
+    "_ZN5mxnet6engine14ThreadedEngine9PushAsyncESt8functionIFvNS_10RunContextENS0_"
+    "18CallbackOnCompleteEEENS_7ContextERKSt6vectorIPNS0_3VarESaISA_EESE_NS_10FnPropertyEiPKcb");
 extern void* per_device_vtable[] asm("_ZTVN5mxnet6engine23ThreadedEnginePerDeviceE");
 extern void* pooled_vtable[] asm("_ZTVN5mxnet6engine20ThreadedEnginePooledE");
 // Both tables hold at least this many entries, and the four methods are among them.
 constexpr int kEngineVtableEntries = 17;
+
+inline bool is_threaded(const mxnet::Engine* engine) {
+  // An object points past the offset and the type that a table starts with.
+  void** const methods = *reinterpret_cast<void** const*>(engine);
+  return methods == per_device_vtable + 2 || methods == pooled_vtable + 2;
+}
 
 #define ENGINE_EXECUTE \
   "_ZN5mxnet6engine14ThreadedEngine15ExecuteOprBlockENS_10RunContextEPNS0_8OprBlockE"
@@ -76,6 +88,12 @@ void execute(mxnet::Engine*, mxnet::RunContext, QueuedOperation*) asm(ENGINE_EXE
 #define ENGINE_COMPLETE \
   "_ZN5mxnet6engine14ThreadedEngine16OnCompleteStaticEPNS_6EngineEPvPKN4dmlc5ErrorE"
 void complete(mxnet::Engine*, QueuedOperation*, const dmlc::Error*) asm(ENGINE_COMPLETE);
+
+// What MXImperativeInvoke and MXImperativeInvokeEx share. It makes the outputs if none are given.
+#define ENGINE_CALL "_Z22MXImperativeInvokeImplPviPS_PiPS0_iPPKcS5_"
+void call(const nnvm::Op*, int input_count, mxnet::NDArray** inputs, int* output_count,
+          mxnet::NDArray*** outputs, int keyword_count, const char** names,
+          const char** values) asm(ENGINE_CALL);
 
 // Imperative::Invoke, through which every call of a single operator goes.
 #define ENGINE_INVOKE                                                                          \

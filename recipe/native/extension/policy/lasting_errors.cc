@@ -144,29 +144,17 @@ void complete(mxnet::Engine* engine, abi::QueuedOperation* queued, const dmlc::E
   abi::complete(engine, queued, error);
 }
 
-// An operation lists a variable that it reads and writes as a write alone, and temporary space as
-// if it were an array. Only the call that pushes it can tell these apart.
-struct Invocation {
-  bool pushes(const Operation& operation) const { return operation.name == op->name; }
-
-  const nnvm::Op* op;
-  const abi::ArrayPointers &inputs, &outputs;
-};
 thread_local const Invocation* invocation = nullptr;
 
 mxnet::OpStatePtr invoke(void* imperative, const mxnet::Context& context,
                          const abi::Attributes& attributes, const abi::ArrayPointers& inputs,
                          const abi::ArrayPointers& outputs) {
   const Invocation current{attributes.op, inputs, outputs};
-  struct Restore {
-    ~Restore() { invocation = outer; }
-    const Invocation* outer;
-  } restore{std::exchange(invocation, &current)};
   return abi::invoke(imperative, context, attributes, inputs, outputs);
 }
 
 void classify_writes(Operation& operation, const Invocation& call) {
-  const bool is_its_own = call.pushes(operation);
+  const bool is_its_own = operation.name == call.op->name;
   for (size_t i = 0; i < std::min<size_t>(8, operation.writes.size()); ++i) {
     const auto find = [&](const abi::ArrayPointers& arrays) -> const mxnet::NDArray* {
       for (const mxnet::NDArray* array : arrays) {
@@ -229,6 +217,12 @@ void wait_for_all(mxnet::Engine* engine) {
 LastingError::LastingError(const std::string& message) : dmlc::Error(message) {
   lasting::any_failure = true;
 }
+
+Invocation::Invocation(const nnvm::Op* called, const abi::ArrayPointers& in,
+                       const abi::ArrayPointers& out)
+    : op(called), inputs(in), outputs(out), outer(std::exchange(lasting::invocation, this)) {}
+
+Invocation::~Invocation() { lasting::invocation = outer; }
 
 Changes prepare_lasting_errors() {
   Changes changes{abi::redirect(ENGINE_EXECUTE, abi::execute, lasting::execute),

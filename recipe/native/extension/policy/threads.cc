@@ -54,18 +54,23 @@ void start_brief_spinner(abi::ThreadSettings* settings, bool uses_openmp) {
 
 // A yield pays if a teammate takes the core, but costs the rest of a turn if another program does.
 // After losing one, the engine's threads do without for a while. Other libraries' threads spin for
-// long and need to yield, so the runtime's own setting for all threads will not do.
+// long and need to yield, so the runtime's own setting for all threads will not do. A thread is also
+// late for work while it asks, so one that finds no taker does not ask again at once.
 int yield_while_quick() {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds kSlow{1}, kAbstinence{100};
   static std::atomic<Clock::time_point> next_try{Clock::time_point()};
+  constexpr std::chrono::microseconds kUntaken{8}, kPause{40};
+  thread_local Clock::time_point own_next_try;
   if (!engine_is_active()) return sched_yield();
   const Clock::time_point began = Clock::now();
-  if (began < next_try.load()) return 0;
+  if (began < std::max(own_next_try, next_try.load())) return 0;
   const std::clock_t used_before = std::clock();
   const int result = sched_yield();
   const std::chrono::duration<double> used(double(std::clock() - used_before) / CLOCKS_PER_SEC);
-  if (const auto now = Clock::now(); now - began - used > kSlow) next_try = now + kAbstinence;
+  const Clock::time_point now = Clock::now();
+  if (now - began - used > kSlow) next_try = now + kAbstinence;
+  if (now - began < kUntaken) own_next_try = now + kPause;
   return result;
 }
 

@@ -10,6 +10,7 @@
 #include "policy/primitive_caches.h"
 #include "policy/threads.h"
 #include "registry/layouts.h"
+#include "registry/plan.h"
 #include "registry/sparse.h"
 #include "registry/stock_operator.h"
 
@@ -381,6 +382,7 @@ void prepare_compute(const Treated& treated, Changes& changes) {
   if (!is_adapted && (ours.run || ours.check_values)) {
     throw std::runtime_error(ours.name + " has no compute function to replace");
   }
+  if (is_adapted) changes.push_back([&treated] { allow_plans(treated); });
   if (ours.needs_generators) {
     const auto request =
         [&ours, stock = tables.resources.get(treated.op)](const abi::Attributes& attributes) {

@@ -5,11 +5,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "abi/attributes.h"
-#include "abi/loaded_binary.h"
-#include "abi/threaded_engine.h"
-#include "policy/short_calls.h"
-
 extern "C" int MXIsNumpyShape(int* semantics);
 
 namespace extension {
@@ -53,21 +48,13 @@ void refuse_guesses(const abi::Attributes& attributes, const Pointers& inputs,
   }
 }
 
-mxnet::OpStatePtr queue(void* imperative, const mxnet::Context& context,
-                        const abi::Attributes& attributes, const Pointers& inputs,
-                        const Pointers& outputs, const abi::Requests& requests,
-                        mxnet::DispatchMode mode, mxnet::OpStatePtr state) {
-  if (std::any_of(inputs.begin(), inputs.end(), is_empty))
-    refuse_guesses(attributes, inputs, outputs);
-  note_call(attributes.op, inputs, outputs);
-  return abi::queue(imperative, context, attributes, inputs, outputs, requests, mode,
-                    std::move(state));
-}
-
 }  // namespace empty_inputs
 
-Change refuse_guessed_shapes() {
-  return abi::redirect(ENGINE_QUEUE, abi::queue, empty_inputs::queue);
+void refuse_guessed_shapes(const abi::Attributes& attributes, const abi::ArrayPointers& inputs,
+                           const abi::ArrayPointers& outputs) {
+  using namespace empty_inputs;
+  if (std::any_of(inputs.begin(), inputs.end(), is_empty))
+    refuse_guesses(attributes, inputs, outputs);
 }
 
 }  // namespace extension

@@ -1,10 +1,11 @@
-// Refuses an empty input that legacy shape inference would take for one of unknown size.
 #pragma once
 
-#include "feature.h"
+#include "abi/threaded_engine.h"
 
 namespace extension {
 
-Change refuse_guessed_shapes();
+// Refuses a call in which the engine has inferred a length for an input that is empty.
+void refuse_guessed_shapes(const abi::Attributes& attributes, const abi::ArrayPointers& inputs,
+                           const abi::ArrayPointers& outputs);
 
 }  // namespace extension

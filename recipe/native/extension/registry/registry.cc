@@ -7,10 +7,10 @@
 
 #include "abi/states.h"
 #include "policy/short_calls.h"
+#include "registry/calls.h"
 #include "registry/compute.h"
 #include "registry/control_flow.h"
 #include "registry/copies.h"
-#include "registry/empty_inputs.h"
 #include "registry/graph_functions.h"
 #include "registry/layouts.h"
 #include "registry/queued_operators.h"
@@ -72,7 +72,7 @@ Changes prepare_operators() {
   MXListAllOpNames(&count, &names);
 
   Changes changes = prepare_control_flow();
-  changes.insert(changes.end(), {keep_values_beside_views(), refuse_guessed_shapes()});
+  changes.push_back(keep_values_beside_views());
   auto* all = new std::deque<Treated>;
   std::set<const nnvm::Op*> described;
   for (Operator& ours : all_descriptors()) {
@@ -92,6 +92,7 @@ Changes prepare_operators() {
       changes.push_back([op = treated.op] { allow_short_calls_at_once(op); });
     }
   }
+  prepare_calls(changes);
   prepare_copies(changes);
   prepare_queued_operators(changes);
   prepare_states(*all, changes);
