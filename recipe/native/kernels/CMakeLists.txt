@@ -49,6 +49,11 @@ function(precompile target)
     "${ARGN} ${xsimd_VERSION}")
 endfunction()
 
+# Their formulas are long chains, of which the processor overlaps too little by itself. On x86, GCC
+# interleaves them only when asked.
+set_source_files_properties(nn/gelu.simd.cc nn/recurrent_cell.simd.cc nn/softmax.simd.cc
+  tensor/transcendental.simd.cc PROPERTIES COMPILE_OPTIONS -fschedule-insns)
+
 # Compiles SOURCES into the namespace `isa` for xsimd's `arch`.
 function(add_kernels isa arch)
   cmake_parse_arguments(PARSE_ARGV 2 given "" "" "SOURCES;FLAGS")

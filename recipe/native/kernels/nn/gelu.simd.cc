@@ -11,7 +11,7 @@ namespace kernels {
 using namespace ISA;
 namespace {
 
-constexpr Index kCost = 8, kBlock = 512;
+constexpr Index kCost = 8, kBlock = 1024;
 
 // Beyond this the density is 0 in either type. Infinities must not multiply that.
 template <class T>
@@ -45,21 +45,41 @@ struct Normal {
 
 constexpr double kPeakDensity = M_2_SQRTPI * M_SQRT1_2 / 2;
 
+// The parts of the distribution at x, for `a`, which is |x| up to some bound.
+struct Formulas {
+  INLINE Formulas(Vec<float> x, Vec<float> a) {
+    using V = Vec<float>;
+    using Series = xsimd::kernel::detail::erf_kernel<V>;
+    const V half = a * -0.5f, exponent = half * a;
+    bell = modest_exponential(exponent, remainder_of_product<float>(half, a, exponent));
+    // With t = a / sqrt(2), the series is in t / (1 + t) - 0.4, from t = 2 / 3.
+    tail_per_bell = Series::erfc2(
+        quotient(xsimd::fma(a, V(0.6f), V(float(-0.4 * M_SQRT2))), a + float(M_SQRT2)));
+    central = xsimd::fma(x * float(M_SQRT1_2 / 2), Series::erf1(-exponent), V(0.5f));
+  }
+
+  // `tail_per_bell` is for both tails together, and `central` is the probability up to kCentre.
+  Vec<float> bell, tail_per_bell, central;
+};
+constexpr float kCentre = M_SQRT2 * 2 / 3, kLowerTail = -1.75f;
+
 // The probability is good to 4 ulp above kLowerTail, and to 20 below.
 INLINE Normal<float> normal(Vec<float> x) {
-  using V = Vec<float>;
-  using Series = xsimd::kernel::detail::erf_kernel<V>;
-  const V a = xsimd::min(xsimd::abs(x), V(13.f)), half = a * -0.5f, exponent = half * a;
-  const V bell = pick(
-      a < 13.f, modest_exponential(exponent, remainder_of_product<float>(half, a, exponent)), 0);
-  // With t = a / sqrt(2), the series is in t / (1 + t) - 0.4, from t = 2 / 3.
-  const V z = quotient(xsimd::fma(a, V(0.6f), V(float(-0.4 * M_SQRT2))), a + float(M_SQRT2));
-  const V tail = bell * 0.5f * Series::erfc2(z);
-  const V central = xsimd::fma(x * float(M_SQRT1_2 / 2), Series::erf1(-exponent), V(0.5f));
-  return {bell * float(kPeakDensity), xsimd::select(a < float(M_SQRT2 * 2 / 3), central,
-                                                    xsimd::select(x < 0.f, tail, 1.f - tail))};
+  const Vec<float> a = xsimd::min(xsimd::abs(x), Vec<float>(13.f));
+  const Formulas at(x, a);
+  const Vec<float> bell = pick(a < 13.f, at.bell, 0), tail = bell * 0.5f * at.tail_per_bell;
+  return {bell * float(kPeakDensity),
+          xsimd::select(a < kCentre, at.central, xsimd::select(x < 0.f, tail, 1.f - tail))};
 }
-constexpr float kLowerTail = -1.75f;
+
+// Right only from kLowerTail on. Beyond 6 the tail is lost in rounding.
+INLINE Vec<float> gelu_above_tail(Vec<float> x) {
+  const Vec<float> size = xsimd::abs(x), a = xsimd::min(size, Vec<float>(6.f));
+  const Formulas at(x, a);
+  const Vec<float> outer =
+      xsimd::fma(a * -0.5f * at.bell, at.tail_per_bell, xsimd::max(x, Vec<float>(0.f)));
+  return xsimd::select(size >= kCentre, outer, x * at.central);
+}
 
 // xsimd's series give only eleven digits here, so this is the C library's.
 Normal<double> normal(Vec<double> unbounded) {
@@ -81,33 +101,43 @@ void gelu_row(Index size, const double* in, double* out) {
   map_row(size, out, gelu, in);
 }
 
+// Lists where the values in the lower tail are, and returns their number. It may write kSure more.
+constexpr Index kSure = 5;
+Index find_lower_tail(Index size, const float* in, std::uint16_t* places) {
+  Index count = 0, group = 0;
+  for (; group + 64 <= size; group += 64) {
+    std::uint64_t low = 0;
+    UNROLL for (Index i = 0; i < 64; i += kWidth<float>) {
+      low |= (Vec<float>::load_unaligned(in + group + i) < kLowerTail).mask() << i;
+    }
+    // A loop that stopped at the last one would be mispredicted in most groups.
+    do {
+      UNROLL for (Index i = 0; i < kSure; ++i, low &= low - 1) {
+        places[count] = group + __builtin_ctzll(low | 1ull << 63);
+        count += low != 0;
+      }
+    } while (low != 0);
+  }
+  for (; group < size; count += in[group++] < kLowerTail) places[count] = group;
+  return count;
+}
+
 // The few values in the lower tail are gathered, and computed again in double.
 void gelu_row(Index size, const float* in, float* out) {
   double tail[kBlock];
-  Index places[kBlock];
-  const auto gelu = [](Vec<float> x) INLINE_LAMBDA { return x * normal(x).probability; };
+  std::uint16_t places[kBlock + kSure];
+  const auto gelu = [](Vec<float> x) INLINE_LAMBDA { return gelu_above_tail(x); };
   const auto gelu_of_tail = [](Vec<double> unbounded) {
     const Vec<double> x = at_least_far_left<double>(unbounded);
     return x * 0.5 * xsimd::erfc(x * -M_SQRT1_2);
   };
   for (Index first = 0; first < size; first += kBlock) {
-    const Index end = least(size, first + kBlock);
-    Index count = 0;
-    for (Index group = first; group < end; group += 64) {
-      std::uint64_t low = 0;
-      for (Index i = group; i < least(end, group + 64); i += kWidth<float>) {
-        const Vec<float> x = i + kWidth<float> <= end ? Vec<float>::load_unaligned(in + i)
-                                                      : load_first(in + i, end - i);
-        low |= (x < kLowerTail).mask() << (i - group);
-      }
-      for (; low != 0; low &= low - 1, ++count) {
-        places[count] = group + __builtin_ctzll(low);
-        tail[count] = in[places[count]];
-      }
-    }
-    map_row(end - first, out + first, gelu, in + first);
+    const Index length = least(size - first, kBlock);
+    const Index count = find_lower_tail(length, in + first, places);
+    for (Index i = 0; i < count; ++i) tail[i] = in[first + places[i]];
+    map_row_in_pairs(length, out + first, gelu, in + first);
     map_row(count, tail, gelu_of_tail, tail);
-    for (Index i = 0; i < count; ++i) out[places[i]] = tail[i];
+    for (Index i = 0; i < count; ++i) out[first + places[i]] = tail[i];
   }
 }
 
@@ -125,7 +155,9 @@ void Gelu<isa, T>::backward(Index size, const T* gradient, const T* in, T* out) 
     const Normal<T> at = normal(x);
     return dy * xsimd::fma(within_reach<T>(x), at.density, at.probability);
   };
-  map(size, kCost, out, derivative, gradient, in);
+  parallel_for(size, kCost, kBlock, [=](Index begin, Index end) {
+    map_row_in_pairs(end - begin, out + begin, derivative, gradient + begin, in + begin);
+  });
 }
 
 template struct Gelu<kIsa, float>;

@@ -58,6 +58,26 @@ INLINE void map_row(Index size, T* out, Function function, const In*... in) {
   if (i < size) store_first<T>(out + i, size - i, function(load_first(in + i, size - i)...));
 }
 
+// As map_row, for a long function with no branch. The processor looks too few instructions ahead to
+// overlap two of its calls, so the compiler is given two to interleave.
+template <class T, class Function, class... In>
+INLINE void map_row_in_pairs(Index size, T* out, Function function, const In*... in) {
+  Index i = 0;
+  for (; i + 2 * kWidth<T> <= size; i += 2 * kWidth<T>) {
+    UNROLL for (Index at = 0; at < 2 * kWidth<T>; at += 64 / sizeof(T)) {
+      (prefetch_ahead(in + i + at), ..., prefetch_ahead(out + i + at));
+    }
+    const Vec<T> first = function(Vec<T>::load_unaligned(in + i)...);
+    const Vec<T> second = function(Vec<T>::load_unaligned(in + i + kWidth<T>)...);
+    first.store_unaligned(out + i);
+    second.store_unaligned(out + i + kWidth<T>);
+  }
+  for (; i < size; i += kWidth<T>) {
+    const Index count = least(kWidth<T>, size - i);
+    store_first<T>(out + i, count, function(load_first(in + i, count)...));
+  }
+}
+
 // As map_row, in parallel if that pays. `cost` is 1 for an addition, and about 4 for exp.
 template <class T, class Function, class... In>
 void map(Index size, Index cost, T* out, Function function, const In*... in) {

@@ -90,14 +90,6 @@ INLINE Vec<float> through_double(Function function, Vec<float> a, Vec<float> b) 
 template <class T>
 constexpr T kLargestExponent = kIsFloat<T> ? 87 : 708;
 
-template <class T>
-INLINE Vec<T> exponential(Vec<T> x) {
-  constexpr T kSaturated = kIsFloat<T> ? 104 : 746;
-  const Vec<T> size = xsimd::abs(x);
-  const Exact exact = [](double a, double) { return std::exp(a); };
-  return mended(xsimd::exp(x), (size > kLargestExponent<T>)&(size < kSaturated), exact, x);
-}
-
 // xsimd's exp without its care for overflow, for arguments below kLargestExponent in size.
 // `tiny` is what rounding took from x.
 INLINE Vec<float> modest_exponential(Vec<float> x, Vec<float> tiny = -0.f) {
@@ -111,6 +103,18 @@ INLINE Vec<float> modest_exponential(Vec<float> x, Vec<float> tiny = -0.f) {
 #else
   return xsimd::ldexp(Steps::approx(rest), xsimd::to_int(twos));
 #endif
+}
+
+template <class T>
+INLINE Vec<T> exponential(Vec<T> x) {
+  constexpr T kSaturated = kIsFloat<T> ? 104 : 746;
+  const Vec<T> size = xsimd::abs(x);
+  const Mask<T> is_large = size > kLargestExponent<T>;
+  if constexpr (kIsFloat<T>) {
+    if (__builtin_expect(xsimd::none(is_large), 1)) return modest_exponential(x);
+  }
+  const Exact exact = [](double a, double) { return std::exp(a); };
+  return mended(xsimd::exp(x), is_large & (size < kSaturated), exact, x);
 }
 
 template <class T>

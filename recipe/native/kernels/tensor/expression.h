@@ -66,9 +66,15 @@ class Source {
   // The most values that one `read` can give: kBlock, unless no operand has to be spelt out.
   Index reach() const { return reach_; }
   // Whether `read` leaves its room alone.
-  bool is_plain() const { return plain_; }
+  bool is_plain() const { return plain_ && !companion_; }
+  // From now on, `read` also writes the same values of `other` to their places in `results`.
+  void take_along(const Source& other, T* results) {
+    companion_ = &other;
+    companions_results_ = results;
+  }
   // Returns values [first, first + count), which it may have put in `room`.
   const T* read(Index first, Index count, T* room) const {
+    if (companion_) companion_->compute(first, count, companions_results_ + first);
     if (plain_) return plain_ + first;
     compute(first, count, room);
     return room;
@@ -96,6 +102,8 @@ class Source {
   int cost_, count_;
   bool is_identity_, follows_rows_ = false;
   const T* plain_ = nullptr;
+  const Source* companion_ = nullptr;
+  T* companions_results_ = nullptr;
   Index size_, reach_;
   // The last axis comes first, and there are at least two.
   int ndim_ = 0;

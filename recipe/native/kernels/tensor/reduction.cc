@@ -351,6 +351,18 @@ void reduce(Fold fold, const Expression& terms, Lengths kept, const Target& targ
   });
 }
 
+void reduce_and_evaluate(Fold fold, const Expression& terms, Lengths kept, const Target& target,
+                         const Expression& other, void* results) {
+  in_working_type(terms.working, [&](auto zero) {
+    using T = decltype(zero);
+    const Source<T> companion(other);
+    Source<T> source(terms);
+    source.take_along(companion, static_cast<T*>(results));
+    Runs runs(terms.shape, kept);
+    fold_runs(fold, source, runs, {target});
+  });
+}
+
 void locate(Fold fold, const Expression& values, Lines lines, Index* places) {
   in_working_type(values.working, [&](auto zero) {
     const Source<decltype(zero)> source(values);

@@ -16,6 +16,11 @@ struct Finish {
 // The target must overlap no operand.
 void reduce(Fold, const Expression&, Lengths kept, const Target&, Finish = {});
 
+// As `reduce`, and evaluates `other` into `results` in the same pass over the operands. It has the
+// same shape and working type as the terms, and no result may overlap an operand.
+void reduce_and_evaluate(Fold, const Expression& terms, Lengths kept, const Target&,
+                         const Expression& other, void* results);
+
 // An array seen as outer x length x inner.
 struct Lines {
   Index outer, length, inner;

@@ -186,56 +186,128 @@ CopyAxis take_rows(std::vector<CopyAxis>& axes, const CopyAxis& columns, Index b
 
 Index pieces(Index length, Index piece) { return (length + piece - 1) / piece; }
 
-}  // namespace
+// A copy that is worked out once, to be made between any two places.
+class Tiling {
+ public:
+  Tiling(Index element_bytes, std::vector<CopyAxis> axes)
+      : bytes_(element_bytes), stacks_(std::move(axes)) {
+    if (std::any_of(stacks_.begin(), stacks_.end(), [](auto& axis) { return axis.length <= 0; })) {
+      return;
+    }
+    merge(stacks_);
+    // A contiguous run counts as one element, and a long one is cut into tiles.
+    bool is_long_run = false;
+    if (!stacks_.empty() && stacks_.back().target == bytes_ && stacks_.back().source == bytes_) {
+      is_long_run = stacks_.back().length * bytes_ > kTileBytes;
+      if (!is_long_run) bytes_ *= take_last(stacks_).length;
+    }
+    columns_ = take_last(stacks_);
+    rows_ = take_rows(stacks_, columns_, bytes_);
+    const CopyTile copy_run = [](char* to, const char* from, Index size, CopyAxis, CopyAxis run) {
+      std::memcpy(to, from, run.length * size);
+    };
+    copy_tile_ = is_long_run ? copy_run : tile_copier(bytes_, rows_, columns_);
 
-void copy_strided(char* target, const char* source, Index bytes, std::vector<CopyAxis> axes) {
-  if (std::any_of(axes.begin(), axes.end(), [](auto& axis) { return axis.length <= 0; })) return;
-  merge(axes);
-  // A contiguous run counts as one element, and a long one is cut into tiles.
-  bool is_long_run = false;
-  if (!axes.empty() && axes.back().target == bytes && axes.back().source == bytes) {
-    is_long_run = axes.back().length * bytes > kTileBytes;
-    if (!is_long_run) bytes *= take_last(axes).length;
+    const bool is_transposed = rows_.source == bytes_ && std::abs(columns_.source) > bytes_;
+    const Index most = pieces(is_long_run ? 4 * kTileBytes : kTileBytes, bytes_);
+    const Index across_lines = 16 * pieces(most, 16 * std::min<Index>(rows_.length, 64));
+    width_ = std::min(columns_.length, is_transposed ? across_lines : most);
+    height_ = is_long_run ? 1 : std::min(rows_.length, 4 * pieces(most, 4 * width_));
+    across_ = pieces(columns_.length, width_);
+    down_ = pieces(rows_.length, height_);
+    planes_ = take_last(stacks_);
+    tiles_ = across_ * down_ * planes_.length;
+    for (const CopyAxis& axis : stacks_) tiles_ *= axis.length;
   }
-  const CopyAxis columns = take_last(axes), rows = take_rows(axes, columns, bytes);
-  const CopyTile copy_run = [](char* to, const char* from, Index size, CopyAxis, CopyAxis run) {
-    std::memcpy(to, from, run.length * size);
-  };
-  const CopyTile copy_tile = is_long_run ? copy_run : tile_copier(bytes, rows, columns);
 
-  const bool is_transposed = rows.source == bytes && std::abs(columns.source) > bytes;
-  const Index most = pieces(is_long_run ? 4 * kTileBytes : kTileBytes, bytes);
-  const Index across_lines = 16 * pieces(most, 16 * std::min<Index>(rows.length, 64));
-  const Index width = std::min(columns.length, is_transposed ? across_lines : most);
-  const Index height = is_long_run ? 1 : std::min(rows.length, 4 * pieces(most, 4 * width));
-  const Index across = pieces(columns.length, width), down = pieces(rows.length, height);
-  const CopyAxis planes = take_last(axes);
-  Index count = across * down * planes.length;
-  for (const CopyAxis& axis : axes) count *= axis.length;
+  void copy(char* target, const char* source) const {
+    if (tiles_ == 1) return copy_tile_(target, source, bytes_, rows_, columns_);
+    parallel_for(tiles_, pieces(width_ * height_ * bytes_, 4),
+                 [&](Index begin, Index end) { copy_tiles(target, source, begin, end); });
+  }
 
-  parallel_for(count, pieces(width * height * bytes, 4), [&](Index begin, Index end) {
-    Index column = begin % across * width, row = begin / across % down * height;
-    Index plane = begin / across / down % planes.length;
-    for (Index stack = begin / across / down / planes.length; begin < end; ++stack, plane = 0) {
+ private:
+  void copy_tiles(char* target, const char* source, Index begin, Index end) const {
+    Index column = begin % across_ * width_, row = begin / across_ % down_ * height_;
+    Index plane = begin / across_ / down_ % planes_.length;
+    for (Index stack = begin / across_ / down_ / planes_.length; begin < end; ++stack, plane = 0) {
       Index to = 0, from = 0, rest = stack;
-      for (auto axis = axes.rbegin(); axis != axes.rend(); rest /= axis++->length) {
+      for (auto axis = stacks_.rbegin(); axis != stacks_.rend(); rest /= axis++->length) {
         to += rest % axis->length * axis->target;
         from += rest % axis->length * axis->source;
       }
-      for (; begin < end && plane < planes.length; ++begin) {
-        copy_tile(
-            target + (to + plane * planes.target + row * rows.target + column * columns.target),
-            source + (from + plane * planes.source + row * rows.source + column * columns.source),
-            bytes, {std::min(height, rows.length - row), rows.target, rows.source},
-            {std::min(width, columns.length - column), columns.target, columns.source});
-        if ((column += width) < columns.length) continue;
+      for (; begin < end && plane < planes_.length; ++begin) {
+        copy_tile_(
+            target + (to + plane * planes_.target + row * rows_.target + column * columns_.target),
+            source + (from + plane * planes_.source + row * rows_.source + column * columns_.source),
+            bytes_, {std::min(height_, rows_.length - row), rows_.target, rows_.source},
+            {std::min(width_, columns_.length - column), columns_.target, columns_.source});
+        if ((column += width_) < columns_.length) continue;
         column = 0;
-        if ((row += height) < rows.length) continue;
+        if ((row += height_) < rows_.length) continue;
         row = 0;
         ++plane;
       }
     }
+  }
+
+  Index bytes_;
+  std::vector<CopyAxis> stacks_;
+  CopyAxis planes_{}, rows_{}, columns_{};
+  CopyTile copy_tile_ = nullptr;
+  Index width_ = 0, height_ = 0, across_ = 0, down_ = 0, tiles_ = 0;
+};
+
+}  // namespace
+
+void copy_strided(char* target, const char* source, Index bytes, std::vector<CopyAxis> axes) {
+  Tiling(bytes, std::move(axes)).copy(target, source);
+}
+
+void copy_interleaved(Index bytes, std::vector<Copy> copies) {
+  constexpr Index kSlabBytes = 32768, kFewestSlabs = 8;
+  if (copies.empty()) return;
+  const Index length = copies[0].axes[0].length;
+  Index layer_bytes = 0;
+  for (const Copy& copy : copies) {
+    Index layer = bytes;
+    for (size_t axis = 1; axis < copy.axes.size(); ++axis) layer *= copy.axes[axis].length;
+    layer_bytes += layer;
+  }
+  // Each copy should have enough to do in a slab.
+  const Index slab_bytes = std::max<Index>(kSlabBytes, 2048 * copies.size());
+  const Index depth = std::max<Index>(1, slab_bytes / std::max<Index>(1, layer_bytes));
+  const Index slabs = length / depth < kFewestSlabs ? 0 : length / depth;
+
+  std::vector<Tiling> tilings;
+  for (size_t i = 0; slabs > 0 && i < copies.size(); ++i) {
+    copies[i].axes[0].length = depth;
+    tilings.emplace_back(bytes, copies[i].axes);
+  }
+  const auto target_at = [](const Copy& c, Index at) { return c.target + at * c.axes[0].target; };
+  const auto source_at = [](const Copy& c, Index at) { return c.source + at * c.axes[0].source; };
+  parallel_for(slabs, depth * layer_bytes / 4, [&](Index begin, Index end) {
+    for (Index at = begin * depth; at < end * depth; at += depth) {
+      for (size_t i = 0; i < copies.size(); ++i) {
+        tilings[i].copy(target_at(copies[i], at), source_at(copies[i], at));
+      }
+    }
   });
+  const Index done = slabs * depth;
+  if (done == length) return;
+  const auto copy_rest = [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      Copy& rest = copies[i];
+      char* target = target_at(rest, done);
+      const char* source = source_at(rest, done);
+      rest.axes[0].length = length - done;
+      copy_strided(target, source, bytes, std::move(rest.axes));
+    }
+  };
+  // Threads share out copies that are too small to be divided, unless they share cache lines.
+  const Index count = copies.size(), typical = (length - done) * layer_bytes / count / 4;
+  const bool are_small = typical < 2 * kWorkPerThread && layer_bytes / count >= 4 * kLineBytes;
+  are_small ? parallel_for(count, typical, copy_rest) : copy_rest(0, count);
 }
 
 }  // namespace kernels

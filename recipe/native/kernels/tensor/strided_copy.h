@@ -16,4 +16,14 @@ struct CopyAxis {
 void copy_strided(char* target, const char* source, Index element_bytes,
                   std::vector<CopyAxis> axes);
 
+struct Copy {
+  char* target;
+  const char* source;
+  std::vector<CopyAxis> axes;
+};
+
+// For copies into or out of one array, whose first axes have the same length. They advance along it
+// together, so that the array passes through the caches once.
+void copy_interleaved(Index element_bytes, std::vector<Copy> copies);
+
 }  // namespace kernels

@@ -63,8 +63,16 @@ INLINE V scaled(V x, double factor) {
 // For doubles, xsimd's loses digits, and overflows for large ones.
 template <class T>
 INLINE Vec<T> error_function(Vec<T> x) {
-  if constexpr (kIsFloat<T>) return xsimd::erf(x);
-  return recompute(x, Vec<T>(1), [](double a, double) { return std::erf(a); }, x, x);
+  if constexpr (kIsFloat<T>) {
+    // xsimd's two formulas, without the branches between them. From 4 on the result is 1.
+    using Series = xsimd::kernel::detail::erf_kernel<Vec<T>>;
+    const Vec<T> size = xsimd::abs(x), a = pick(size > T(4), 4, size), square = a * a;
+    const Vec<T> far = xsimd::fnma(modest_exponential(-square),
+                                   Series::erfc2(quotient(a, a + T(1)) - T(0.4)), Vec<T>(1));
+    return pick(a < T(2) / 3, a * Series::erf1(square), far) | xsimd::bitofsign(x);
+  } else {
+    return recompute(x, Vec<T>(1), [](double a, double) { return std::erf(a); }, x, x);
+  }
 }
 
 template <class V>

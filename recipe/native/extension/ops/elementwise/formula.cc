@@ -130,8 +130,10 @@ bool Formula::suits(const Call& call, const Output& output) const {
   return function_.float32 || working_type(call, output) == Element::kInt64;
 }
 
-void Formula::write(const Call& call, const Shape& full, const Output& output) const {
-  if (!output.wanted() || output.size == 0) return;
+// Calls use(the expression, the output's lengths as the expression sees them).
+template <class Use>
+void Formula::with_expression(const Call& call, const Shape& full, const Output& output,
+                              const Use& use) const {
   BlockedShapes shapes(call, full);
   Expression expression(function_, working_type(call, output), shapes(full));
   const bool is_exact = expression.working == Element::kInt64;
@@ -169,9 +171,33 @@ void Formula::write(const Call& call, const Shape& full, const Output& output) c
     condition = {data, Element::kBool, condition.shape};
   }
 
-  if (output.size == expression.shape.size()) return evaluate(expression, target(output));
-  require(broadcasts_to(output, full), "a gradient of shape ", full, " does not fit ", output);
-  reduce(Fold::kQuickSum, expression, shapes(output), target(output));
+  require(output.size == expression.shape.size() || broadcasts_to(output, full),
+          "a gradient of shape ", full, " does not fit ", output);
+  use(expression, shapes(output));
+}
+
+void Formula::write(const Call& call, const Shape& full, const Output& output) const {
+  if (!output.wanted() || output.size == 0) return;
+  with_expression(call, full, output, [&](const Expression& expression, Lengths kept) {
+    if (output.size == expression.shape.size()) return evaluate(expression, target(output));
+    reduce(Fold::kQuickSum, expression, kept, target(output));
+  });
+}
+
+bool Formula::write_with(const Call& call, const Shape& full, const Output& whole,
+                         const Formula& summing, const Output& sums) const {
+  if (whole.request != Request::kWrite || !sums.wanted() || sums.size == 0 ||
+      sums.size >= whole.size || whole.size != full.extent(0, full.ndim)) {
+    return false;
+  }
+  const Element working = working_type(call, whole);
+  if (working != element_of(whole.type) || working != summing.working_type(call, sums)) return false;
+  with_expression(call, full, whole, [&](const Expression& values, Lengths) {
+    summing.with_expression(call, full, sums, [&](const Expression& terms, Lengths kept) {
+      reduce_and_evaluate(Fold::kQuickSum, terms, kept, target(sums), values, whole.data);
+    });
+  });
+  return true;
 }
 
 Operator elementwise(const std::string& name, Run run, Layouts layouts) {
@@ -200,6 +226,11 @@ Run backward(std::vector<Formula> formulas) {
       if (!is_an_input(call, call.out[i])) continue;
       last = i;
       needs_copies |= ++shared > 1 || call.out[i].size != full.size;
+    }
+    for (int i = 0; count == 2 && shared == 0 && i < 2; ++i) {
+      if (formulas[i].write_with(call, full, call.out[i], formulas[1 - i], call.out[1 - i])) {
+        return true;
+      }
     }
     const auto copies = needs_copies ? call.separate_inputs() : std::vector<Buffer>();
     for (int turn = 1; turn <= count; ++turn) {

@@ -26,8 +26,14 @@ class Formula {
   bool suits(const Call&, const Output&) const;
   // The arguments broadcast to `full`. An output that is smaller gets sums.
   void write(const Call&, const Shape& full, const Output&) const;
+  // Writes `whole`, and with `summing` the smaller `sums`, in one pass. Neither may be an input.
+  // Returns false, having done nothing, if their shapes or types do not allow it.
+  bool write_with(const Call&, const Shape& full, const Output& whole, const Formula& summing,
+                  const Output& sums) const;
 
  private:
+  template <class Use>
+  void with_expression(const Call&, const Shape& full, const Output&, const Use&) const;
   Element working_type(const Call&, const Output&) const;
 
   Function function_;

@@ -21,10 +21,10 @@ int fixed(const Keywords&, int ndim) {
   return std::min(kAxis, ndim - 1);
 }
 
-// Calls copy(part, its view, its place in the whole), unless the parts do not make up the whole.
-template <class Part, class Copy>
-bool for_each_part(const Call& call, FindAxis find_axis, const Tensor& whole,
-                   const std::vector<Part>& parts, const Copy& copy) {
+// Copies the parts into the whole, or if they are outputs out of it. Declines unless they make it up.
+template <class Part>
+bool copy_parts(const Call& call, FindAxis find_axis, const Tensor& whole,
+                const std::vector<Part>& parts) {
   if (!whole.is_known() || whole.size == 0 || whole.ndim == 0) return false;
   const Index outer = whole.extent(0, find_axis(call.keywords, whole.ndim));
   Integers starts(parts.size() + 1);
@@ -33,36 +33,31 @@ bool for_each_part(const Call& call, FindAxis find_axis, const Tensor& whole,
     starts[i + 1] = starts[i] + parts[i].size / outer;
   }
   if (starts.back() * outer != whole.size) return false;
-  const auto copy_parts = [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      const Index width = starts[i + 1] - starts[i];
-      const Index own[] = {outer, width}, joined[] = {outer, starts.back()};
-      copy(parts[i], View(parts[i], Shape{own, 2}),
-           View(whole, Shape{joined, 2}).narrow(1, starts[i], width));
+  std::vector<kernels::Copy> copies;
+  copies.reserve(parts.size());
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Index width = starts[i + 1] - starts[i];
+    if (width == 0) continue;
+    const Index own_shape[] = {outer, width}, joined[] = {outer, starts.back()};
+    const View own(parts[i], Shape{own_shape, 2});
+    View place(whole, Shape{joined, 2});
+    place.narrow(1, starts[i], width);
+    if constexpr (std::is_same_v<Part, Output>) {
+      if (parts[i].wanted()) copies.push_back(own.copy_from(place));
+    } else {
+      copies.push_back(place.copy_from(own));
     }
-  };
-  // Threads share out parts that are too small to be divided.
-  const Index typical = whole.size / parts.size();
-  const bool are_small = typical < 2 * kernels::kWorkPerThread && starts[1] >= 64;
-  are_small ? parallel_for(parts.size(), typical, copy_parts) : copy_parts(0, parts.size());
+  }
+  kernels::copy_interleaved(element_bytes(whole.type), std::move(copies));
   return true;
 }
 
 Run join(FindAxis find_axis) {
-  return [find_axis](Call& call) {
-    return for_each_part(
-        call, find_axis, call.out[0], call.in,
-        [](const Tensor&, const View& own, const View& place) { place.assign(own); });
-  };
+  return [find_axis](Call& call) { return copy_parts(call, find_axis, call.out[0], call.in); };
 }
 
 Run split(FindAxis find_axis) {
-  return [find_axis](Call& call) {
-    return for_each_part(call, find_axis, call.in[0], call.out,
-                         [](const Output& part, const View& own, const View& place) {
-                           if (part.wanted()) own.assign(place);
-                         });
-  };
+  return [find_axis](Call& call) { return copy_parts(call, find_axis, call.in[0], call.out); };
 }
 
 // oneDNN joins whole blocks of channels in the convolutions' own layout.

@@ -33,16 +33,29 @@ Index narrow_to_shared(View& padded, View& plain, int axis, Index before) {
 
 void pad_with_constant(const Call& call, const Integers& widths) {
   const Scalar value(call.keywords, "constant_value", call.out[0].type);
-  View padded = call.out[0], plain = call.in[0];
-  for (int axis = 0; axis < padded.ndim(); ++axis) {
-    if (widths[2 * axis] == 0 && widths[2 * axis + 1] == 0) continue;
+  // The axes before the first that is padded become one.
+  const auto is_padded = [](Index width) { return width != 0; };
+  const int leading = (std::find_if(widths.begin(), widths.end(), is_padded) - widths.begin()) / 2;
+  const auto view_of = [&](const Tensor& array) {
+    Integers lengths{array.extent(0, leading)};
+    lengths.insert(lengths.end(), array.shape + leading, array.shape + array.ndim);
+    return View(array, lengths);
+  };
+  View padded = view_of(call.out[0]), plain = view_of(call.in[0]);
+  std::vector<kernels::Copy> copies;
+  const auto add = [&](const View& target, const View& source) {
+    if (!target.is_empty()) copies.insert(copies.begin(), target.copy_from(source));
+  };
+  for (int axis = 1; axis < padded.ndim(); ++axis) {
     View before = padded, after = padded;
-    const Index first = narrow_to_shared(padded, plain, axis, widths[2 * axis]);
+    const Index first = narrow_to_shared(padded, plain, axis, widths[2 * (leading + axis - 1)]);
     const Index last = first + padded.length(axis);
-    before.narrow(axis, 0, first).assign(value);
-    after.narrow(axis, last, after.length(axis) - last).assign(value);
+    add(before.narrow(axis, 0, first), value);
+    add(after.narrow(axis, last, after.length(axis) - last), value);
   }
-  padded.assign(plain);
+  // It comes first, as it fetches the lines that the borders are in.
+  add(padded, plain);
+  kernels::copy_interleaved(element_bytes(call.out[0].type), std::move(copies));
 }
 
 // Where each element of a padded axis comes from.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "tensor/strided_copy.h"
-
 namespace extension {
 
 View::View(const Tensor& array, const Shape& shape)
@@ -33,17 +31,21 @@ View& View::permute(const Integers& order) {
 }
 
 void View::assign(const View& source) const {
+  if (is_empty()) return;
+  kernels::Copy copy = copy_from(source);
+  kernels::copy_strided(copy.target, copy.source, element_bytes_, std::move(copy.axes));
+}
+
+kernels::Copy View::copy_from(const View& source) const {
   std::vector<kernels::CopyAxis> axes(ndim());
   for (int axis = 0; axis < ndim(); ++axis) {
-    if (length(axis) == 0) return;
     const int theirs = axis + source.ndim() - ndim();
     const Axis from = theirs < 0 ? Axis{1, 0} : source.axes_[theirs];
     require(from.length == 1 || from.length == length(axis), "cannot broadcast a length of ",
             from.length, " to ", length(axis));
     axes[axis] = {length(axis), axes_[axis].stride, from.length == 1 ? 0 : from.stride};
   }
-  kernels::copy_strided(data_ + offset_, source.data_ + source.offset_, element_bytes_,
-                        std::move(axes));
+  return {data_ + offset_, source.data_ + source.offset_, std::move(axes)};
 }
 
 Range::Range(Index length, std::optional<Index> begin, std::optional<Index> end, Index given_step)

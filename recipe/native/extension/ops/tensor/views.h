@@ -1,9 +1,11 @@
 // Strided views of arrays. An operator that only moves values is a copy between two of them.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "call/operator.h"
+#include "tensor/strided_copy.h"
 
 namespace extension {
 
@@ -19,6 +21,9 @@ class View {
 
   int ndim() const { return axes_.size(); }
   Index length(int axis) const { return axes_[axis].length; }
+  bool is_empty() const {
+    return std::any_of(axes_.begin(), axes_.end(), [](Axis axis) { return axis.length == 0; });
+  }
 
   View& narrow(int axis, Index first, Index count, Index step = 1);
   View& flip(int axis) { return narrow(axis, length(axis) - 1, length(axis), -1); }
@@ -27,6 +32,8 @@ class View {
 
   // As `*this = source` in NumPy, which broadcasts.
   void assign(const View& source) const;
+  // The same as a copy to be made later, for a view that is not empty.
+  kernels::Copy copy_from(const View& source) const;
 
  private:
   struct Axis {
