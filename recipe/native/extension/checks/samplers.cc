@@ -8,11 +8,6 @@
 namespace extension {
 namespace {
 
-bool has_images(ShapeInference& shapes, int input = 0, const char* argument = "data") {
-  require_filled(shapes.in(input), 1, argument);
-  return has_axes(shapes, input, 4, argument);
-}
-
 void require_same_batch(const Shape& data, const Shape& other, const char* argument) {
   if (!data.is_known() || !other.is_known() || other.ndim == 0) return;
   require(data.shape[0] == other.shape[0], argument, " of shape ", other,
@@ -27,33 +22,6 @@ bool infer_sampler(ShapeInference& shapes) {
 bool infer_adaptive_pooling(ShapeInference& shapes) {
   require_at_least(shapes.keywords, 1, {"output_size"});
   return has_images(shapes) && shapes.run_stock();
-}
-
-// The stock inference counts in 16 bits.
-bool infer_resize(ShapeInference& shapes) {
-  constexpr double kLongest = 32767;
-  const Keywords& keywords = shapes.keywords;
-  if (!has_images(shapes) || (shapes.inputs() > 1 && !has_images(shapes, 1, "like"))) return false;
-  const bool is_scaled = keywords.real("scale_height").has_value();
-  require(is_scaled == keywords.real("scale_width").has_value() || shapes.inputs() > 1,
-          "scale_height and scale_width must be given together");
-  const Shape model = shapes.in(shapes.inputs() - 1);
-  if (!model.is_known()) return shapes.run_stock();
-  const bool is_simple = keywords.text("mode").value_or("size") == "size";
-  const auto require_length = [&](const char* name, const char* scale, double length) {
-    if (is_scaled && shapes.inputs() == 1) {
-      length *= float(*keywords.real(scale));
-    } else if (is_simple) {
-      length = keywords.integer(name).value_or(1);
-    }
-    require(length > 0 && length < kLongest, "the result's ", name, " must be between 1 and ",
-            kLongest - 1, ", not ", length);
-  };
-  require_length("height", "scale_height", model.rows());
-  require_length("width", "scale_width", model.columns());
-  const bool is_complete = shapes.run_stock();
-  require_filled(shapes.out(0), 2, "the result");
-  return is_complete;
 }
 
 bool infer_correlation(ShapeInference& shapes) {
@@ -96,9 +64,7 @@ const Family family([]() -> Operators {
       checked("BilinearSampler", infer_sampler),
       checked("SpatialTransformer", infer_sampler),
       checked("_contrib_AdaptiveAvgPooling2D", infer_adaptive_pooling),
-      checked("_contrib_BilinearResize2D", infer_resize),
-      // These leave the gradient of `like` unwritten, and put that of the grid in the grid's place.
-      Operator("_backward_contrib_BilinearResize2D").wrap(run_on_zeros),
+      // It puts the gradient of the grid in the grid's place.
       Operator("_backward_SpatialTransformer").wrap(on_copy_of_input(2)),
       checked("Correlation", infer_correlation),
       checked("_contrib_DeformableConvolution", infer_deformable_convolution),

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <set>
+#include <string_view>
 
 #include "abi/states.h"
 #include "policy/short_calls.h"
@@ -63,6 +64,16 @@ void prepare_states(const std::deque<Treated>& all, Changes& changes) {
   }
 }
 
+// Such stock operators are as quick as ours.
+bool only_copies_or_fills(const nnvm::Op* op) {
+  static const std::set<std::string_view> names{
+      "BlockGrad",   "Flatten",      "Reshape",        "_backward_copy", "_backward_reshape",
+      "_backward_squeeze", "_copy",  "_np_copy",       "_np_reshape",    "_np_squeeze",
+      "_npi_ones",   "_npi_zeros",   "_npx_reshape",   "_ones",          "_zeros",
+      "expand_dims", "ones_like",    "reshape_like",   "squeeze",        "zeros_like"};
+  return names.count(op->name) > 0;
+}
+
 }  // namespace
 
 Changes prepare_operators() {
@@ -88,7 +99,7 @@ Changes prepare_operators() {
   for (const Treated& treated : *all) {
     prepare_compute(treated, changes);
     prepare_graph_functions(treated, changes);
-    if (treated.ours.run && !treated.ours.is_wrapper) {
+    if ((treated.ours.run && !treated.ours.is_wrapper) || only_copies_or_fills(treated.op)) {
       changes.push_back([op = treated.op] { allow_short_calls_at_once(op); });
     }
   }

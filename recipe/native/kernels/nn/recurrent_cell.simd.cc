@@ -12,11 +12,13 @@ template <class T>
 struct Lanes {
   INLINE Vec<T> get(const T* values, Index run = 0) const {
     values += run * size + first;
-    return count == kWidth<T> ? Vec<T>::load_unaligned(values) : load_first(values, count);
+    return count == kWidth<T> ? Vec<T>::load_unaligned(values)
+                                         : load_first(values, count);
   }
   INLINE void set(T* values, Index run, Vec<T> vector) const {
     values += run * size + first;
-    count == kWidth<T> ? vector.store_unaligned(values) : store_first<T>(values, count, vector);
+    count == kWidth<T> ? vector.store_unaligned(values)
+                                  : store_first<T>(values, count, vector);
   }
 
   Index size, first, count;
@@ -41,47 +43,63 @@ INLINE Vec<T> clipped(const Cell& cell, Vec<T> memory) {
   return xsimd::select(memory < lowest, lowest, xsimd::select(memory > highest, highest, memory));
 }
 
+// Replaces each gate's input term by function(the sum of both terms), from value `first` on.
+template <class T, class Function>
+INLINE void open_gates(const CellStep<T>& step, Index first, Index count, Function function) {
+  const auto open = [=](Vec<T> input, Vec<T> input_bias, Vec<T> state, Vec<T> state_bias)
+                        INLINE_LAMBDA { return function((input + input_bias) + (state + state_bias)); };
+  map_row_in_pairs(count, step.gates + first, open, step.gates + first, step.input_bias + first,
+                   step.from_state + first, step.state_bias + first);
+}
+
+template <class T>
+[[gnu::noinline]] void open_logistic(const CellStep<T>& step, Index first, Index count) {
+  open_gates(step, first, count, [](Vec<T> x) INLINE_LAMBDA { return logistic<T>(x); });
+}
+
+template <class T>
+[[gnu::noinline]] void open_tanh(const CellStep<T>& step, Index first, Index count) {
+  open_gates(step, first, count, [](Vec<T> x) INLINE_LAMBDA { return hyperbolic_tangent<T>(x); });
+}
+
 }  // namespace
 
+// One function at a time over a whole run, as short loops with no branch overlap best.
 template <Isa isa, class T>
 void RecurrentCell<isa, T>::forward(const Cell& cell, const CellStep<T>& step) {
   using V = Vec<T>;
-  for (Index first = 0; first < cell.size; first += kWidth<T>) {
-    const Lanes<T> at{cell.size, first, least(kWidth<T>, cell.size - first)};
-    const auto input_term = [&](Index gate) INLINE_LAMBDA {
-      return at.get(step.gates, gate) + at.get(step.input_bias, gate);
+  const Index size = cell.size;
+  T *const first = step.gates, *const second = first + size;
+  if (cell.kind == CellKind::kLstm) {
+    T *const candidate = second + size, *const emit = candidate + size;
+    open_logistic(step, 0, 2 * size);
+    open_tanh(step, 2 * size, size);
+    open_logistic(step, 3 * size, size);
+    std::memcpy(step.kept, step.memory, size * sizeof(T));
+    const auto remember = [cell](V input, V forget, V news, V earlier) INLINE_LAMBDA {
+      return clipped<T>(cell, xsimd::fma(forget, earlier, input * news));
     };
-    const auto state_term = [&](Index gate) INLINE_LAMBDA {
-      return at.get(step.from_state, gate) + at.get(step.state_bias, gate);
+    map_row(size, step.memory, remember, first, second, candidate, step.memory);
+    const auto output = [](V gate, V memory)
+                            INLINE_LAMBDA { return gate * hyperbolic_tangent<T>(memory); };
+    map_row_in_pairs(size, step.output, output, emit, step.memory);
+  } else if (cell.kind == CellKind::kGru) {
+    T* const candidate = second + size;
+    open_logistic(step, 0, 2 * size);
+    map_row(size, step.kept, [](V state, V bias) INLINE_LAMBDA { return state + bias; },
+            step.from_state + 2 * size, step.state_bias + 2 * size);
+    const auto propose = [](V input, V bias, V reset, V recalled) INLINE_LAMBDA {
+      return hyperbolic_tangent<T>((input + bias) + reset * recalled);
     };
-    const auto sum = [&](Index gate) INLINE_LAMBDA { return input_term(gate) + state_term(gate); };
-    const auto keep = [&](Index gate, V value) INLINE_LAMBDA {
-      at.set(step.gates, gate, value);
-      return value;
-    };
-
-    V output;
-    if (cell.kind == CellKind::kLstm) {
-      const V input = keep(0, logistic<T>(sum(0))), forget = keep(1, logistic<T>(sum(1)));
-      const V candidate = keep(2, hyperbolic_tangent<T>(sum(2))),
-              emit = keep(3, logistic<T>(sum(3)));
-      const V earlier = at.get(step.memory);
-      const V memory = clipped<T>(cell, xsimd::fma(forget, earlier, input * candidate));
-      at.set(step.kept, 0, earlier);
-      at.set(step.memory, 0, memory);
-      output = emit * hyperbolic_tangent<T>(memory);
-    } else if (cell.kind == CellKind::kGru) {
-      const V reset = keep(0, logistic<T>(sum(0))), update = keep(1, logistic<T>(sum(1)));
-      const V recalled = state_term(2);
-      const V candidate = keep(2, hyperbolic_tangent<T>(input_term(2) + reset * recalled));
-      at.set(step.kept, 0, recalled);
-      output = (T(1) - update) * candidate + update * at.get(step.state);
-    } else {
-      const V x = sum(0);
-      output = keep(0, cell.kind == CellKind::kTanh ? hyperbolic_tangent<T>(x)
-                                                    : xsimd::select(x <= T(0), V(T(0)), x));
-    }
-    at.set(step.output, 0, output);
+    map_row_in_pairs(size, candidate, propose, candidate, step.input_bias + 2 * size, first,
+                     step.kept);
+    const auto mix = [](V update, V news, V state)
+                         INLINE_LAMBDA { return (T(1) - update) * news + update * state; };
+    map_row(size, step.output, mix, second, candidate, step.state);
+  } else {
+    const auto relu = [](V x) INLINE_LAMBDA { return xsimd::select(x <= T(0), V(T(0)), x); };
+    cell.kind == CellKind::kTanh ? open_tanh(step, 0, size) : open_gates(step, 0, size, relu);
+    std::memcpy(step.output, first, size * sizeof(T));
   }
 }
 

@@ -109,6 +109,8 @@ const Function* arithmetic_functions<Isa::ISA>() {
       define("sign", 1, FUNCTION((auto x), sign_of(x))),
       define("square", 1, FUNCTION((auto x), x * x)),
       define("square'", 1, FUNCTION((auto d, auto x), d * (x + x))),
+      define("cube", 1, FUNCTION((auto x), x * x * x)),
+      define("cube'", 1, FUNCTION((auto d, auto x), d * (3 * (x * x)))),
       define("reciprocal", 1, FUNCTION((auto x), inverse(x))),
       define("reciprocal'", 1, FUNCTION((auto d, auto x), -quotient(d, x * x))),
       define("sqrt", 2, FUNCTION((auto x), square_root(x))),

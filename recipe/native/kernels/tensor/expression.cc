@@ -59,16 +59,20 @@ Source<T>::Source(const Expression& expression)
       is_identity_(loop_ == identity().loop(kElementOf<T>)),
       size_(expression.shape.size()) {
   merge_axes(expression);
+  bool is_broadcast = false, is_converted = false;
   for (int k = 0; k < count_; ++k) {
-    inputs_[k].operand = expression.operands[k];
-    prepare(inputs_[k]);
+    const Operand& operand = inputs_[k].operand = expression.operands[k];
+    const Index size = operand.shape.size();
+    is_broadcast |= size != size_ && size != 1;
+    is_converted |= size == size_ && operand.type != kElementOf<T>;
   }
+  // A costly function may branch on a whole vector, which must then not depend on where a thread
+  // starts in a row.
+  follows_rows_ = is_broadcast && !is_converted && lengths_[0] >= kLongRow &&
+                  (lengths_[0] % kLoopStep == 0 || cost_ == 1);
+  for (int k = 0; k < count_; ++k) prepare(inputs_[k]);
   if (is_identity_ && inputs_[0].kind == Kind::kWhole) plain_ = inputs_[0].values;
-  const auto is_read_in_place = [&](const Input& input) {
-    return input.kind == Kind::kConstant || (input.kind == Kind::kWhole && input.values) ||
-           (input.kind == Kind::kGeneral && follows_rows_);
-  };
-  reach_ = std::all_of(inputs_, inputs_ + count_, is_read_in_place) ? size_ : kBlock;
+  reach_ = follows_rows_ || (!is_broadcast && !is_converted) ? size_ : kBlock;
 }
 
 // Neighbouring axes become one if the same operands vary along both.
@@ -118,14 +122,13 @@ void Source<T>::prepare(Input& input) {
   // After how many results the operand starts again.
   input.period = size_;
   for (int axis = ndim_ - 1; input.strides[axis] == 0; --axis) input.period /= lengths_[axis];
-  if (input.period <= kBlock && size_ >= 4 * kBlock) {
+  if (!follows_rows_ && input.period <= kBlock && size_ >= 4 * kBlock) {
     input.kind = Kind::kPeriodic;
     T* repeated = input.repeated.template reserve<T>(input.period + kBlock + kGroup);
     expand(input, 0, input.period + kBlock, repeated);
     input.values = repeated;
   } else {
     input.kind = Kind::kGeneral;
-    follows_rows_ = lengths_[0] >= kLongRow && lengths_[0] % kLoopStep == 0;
   }
 }
 
@@ -154,17 +157,56 @@ void Source<T>::expand(const Input& input, Index first, Index count, T* out) con
 }
 
 template <class T>
-void Source<T>::compute(Index first, Index count, T* out) const {
-  if (!follows_rows_) return compute_run(first, count, out);
-  for (Index done = 0, column = first % lengths_[0]; done < count; column = 0) {
-    const Index run = std::min(count - done, lengths_[0] - column);
-    compute_run(first + done, run, out + done);
-    done += run;
+void Source<T>::compute_rows(Index first, Index count, T* out) const {
+  const Index length = lengths_[0];
+  alignas(64) T repeated[kMostOperands][kLoopStep];
+  Index row = first / length, column = first % length;
+  while (count > 0) {
+    const T* starts[kMostOperands];
+    for (int k = 0; k < count_; ++k) {
+      starts[k] = inputs_[k].kind == Kind::kConstant ? inputs_[k].copies : inputs_[k].values;
+    }
+    Index rest = row;
+    for (int axis = 1; rest > 0; rest /= lengths_[axis++]) {
+      const Index place = rest % lengths_[axis];
+      for (int k = 0; k < count_; ++k) starts[k] += place * inputs_[k].strides[axis];
+    }
+    const Index rows = lengths_[1] - row % lengths_[1];
+    for (Index i = 0; i < rows && count > 0; ++i, column = 0) {
+      LoopInputs given{};
+      for (int k = 0; k < count_; ++k) {
+        const T* values = starts[k] + i * inputs_[k].strides[1];
+        const bool varies = inputs_[k].strides[0] != 0;
+        if (!varies) fill_row(*values, kLoopStep, repeated[k]);
+        given.values[k] = varies ? values + column : repeated[k];
+        given.masks[k] = varies ? -1 : 0;
+      }
+      const Index run = std::min(count, length - column);
+      run < kLoopStep || run % kLoopStep == 0 ? apply(given, run, out)
+                                              : apply_overlapping(given, run, out);
+      out += run;
+      count -= run;
+    }
+    row += rows;
   }
 }
 
+// The last step overlaps the one before it. It comes first, as `out` may be an operand.
 template <class T>
-void Source<T>::compute_run(Index first, Index count, T* out) const {
+void Source<T>::apply_overlapping(const LoopInputs& given, Index count, T* out) const {
+  LoopInputs last = given;
+  for (int k = 0; k < count_; ++k) {
+    last.values[k] = static_cast<const T*>(given.values[k]) + ((count - kLoopStep) & last.masks[k]);
+  }
+  alignas(64) T results[kLoopStep];
+  loop_(kLoopStep, last, results);
+  loop_(count - count % kLoopStep, given, out);
+  std::memcpy(out + count - kLoopStep, results, sizeof results);
+}
+
+template <class T>
+void Source<T>::compute(Index first, Index count, T* out) const {
+  if (follows_rows_) return compute_rows(first, count, out);
   if (is_identity_ && inputs_[0].kind == Kind::kWhole) {
     return load(inputs_[0].operand.type, inputs_[0].operand.data, first, count, out);
   }
@@ -199,6 +241,11 @@ void Source<T>::compute_run(Index first, Index count, T* out) const {
       }
     }
   }
+  apply(given, count, out);
+}
+
+template <class T>
+void Source<T>::apply(LoopInputs& given, Index count, T* out) const {
   const Index left = count % kLoopStep, whole = count - left;
   if (whole > 0) loop_(whole, given, out);
   if (left == 0) return;

@@ -96,7 +96,9 @@ class Source {
   void prepare(Input&);
   void expand(const Input&, Index first, Index count, T* out) const;
   void compute(Index first, Index count, T* out) const;
-  void compute_run(Index first, Index count, T* out) const;
+  void compute_rows(Index first, Index count, T* out) const;
+  void apply(LoopInputs&, Index count, T* out) const;
+  void apply_overlapping(const LoopInputs&, Index count, T* out) const;
 
   Loop loop_;
   int cost_, count_;

@@ -23,6 +23,8 @@ struct Folds {
   // The same for kQuickSum.
   static void add_four_rows(Index length, const T* const (&rows)[4], Total<T>* totals,
                             Total<T>* errors);
+  // The same for kMax and kMin, in the values' own type.
+  static void choose_of_four_rows(Fold, Index length, const T* const (&rows)[4], T* best);
 
   // Where `value`, which may be NaN, first occurs.
   static Index find(Index length, const T* in, T value);

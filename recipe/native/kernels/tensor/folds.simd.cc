@@ -207,6 +207,31 @@ void with_rule(Fold fold, Action action) {
   }
 }
 
+// Goes as far as there are whole vectors, and returns where it stopped.
+template <Fold fold, class T>
+Index choose_vectors(Index length, const T* const (&rows)[4], T* best) {
+  // Keeps `b` if either is NaN.
+  const auto better = [](auto a, auto b) { return (fold == Fold::kMax ? a > b : a < b) ? a : b; };
+  const T *first = rows[0], *second = rows[1], *third = rows[2], *fourth = rows[3];
+  Index i = 0;
+  for (; i + kWidth<T> <= length; i += kWidth<T>) {
+    const Lanes<T> a = load_as<T>(first + i), b = load_as<T>(second + i), c = load_as<T>(third + i),
+                   d = load_as<T>(fourth + i);
+    const auto has_nan = (a != a) | (b != b) | (c != c) | (d != d);
+    const Lanes<T> chosen = better(better(better(d, c), better(b, a)), load_as<T>(best + i));
+    store(best + i, has_nan ? Lanes<T>{} + std::numeric_limits<T>::quiet_NaN() : chosen);
+  }
+  return i;
+}
+
+template <Fold fold, class T>
+void choose_of_four(Index length, const T* const (&rows)[4], T* best) {
+  T unused;
+  for (Index i = choose_vectors<fold>(length, rows, best); i < length; ++i) {
+    for (const T* row : rows) Rule<fold, T>::combine(best[i], unused, row[i]);
+  }
+}
+
 template <Fold fold, class T, class Place>
 void hold_contest(Index length, const T* in, Place place, T* best, Place* places) {
   Index i = 0;
@@ -256,6 +281,13 @@ void Folds<isa, T>::add_four_rows(Index length, const T* const (&rows)[4], Total
   }
   for (const T* row : rows)
     Rule<Fold::kSum, T>::into_columns(length - i, row + i, totals + i, errors + i);
+}
+
+template <Isa isa, class T>
+void Folds<isa, T>::choose_of_four_rows(Fold fold, Index length, const T* const (&rows)[4],
+                                        T* best) {
+  fold == Fold::kMax ? choose_of_four<Fold::kMax>(length, rows, best)
+                     : choose_of_four<Fold::kMin>(length, rows, best);
 }
 
 template <Isa isa, class T>

@@ -108,13 +108,21 @@ void fold_tile(Fold fold, const Source<T>& source, Index first, Index rows, Inde
 
   const Index step = width == stride ? kBlock / span * joined : 1;
   Index row = 0;
-  for (; std::is_same_v<T, float> && fold == Fold::kQuickSum && row + 4 * joined <= rows;
-       row += 4 * joined) {
-    alignas(64) T rooms[4][kBlock];
-    const T* four[4];
-    for (int k = 0; k < 4; ++k)
-      four[k] = source.read(first + (row + k * joined) * stride, span, rooms[k]);
-    dispatch([&](auto isa) { Folds<isa, T>::add_four_rows(span, four, totals, errors); });
+  const auto for_fours = [&](const auto& take) {
+    for (; row + 4 * joined <= rows; row += 4 * joined) {
+      alignas(64) T rooms[4][kBlock];
+      const T* four[4];
+      for (int k = 0; k < 4; ++k)
+        four[k] = source.read(first + (row + k * joined) * stride, span, rooms[k]);
+      dispatch([&](auto isa) { take(Folds<isa, T>(), four); });
+    }
+  };
+  if (std::is_same_v<T, float> && fold == Fold::kQuickSum) {
+    for_fours([&](auto folds, auto& four) { folds.add_four_rows(span, four, totals, errors); });
+  } else if ((fold == Fold::kMax || fold == Fold::kMin) && rows >= 4 * joined) {
+    std::fill_n(room, span, neutral<T>(fold));
+    for_fours([&](auto folds, auto& four) { folds.choose_of_four_rows(fold, span, four, room); });
+    std::copy_n(room, span, totals);
   }
   for (; row < rows; row += step) {
     const Index count = std::min(step, rows - row) * width;

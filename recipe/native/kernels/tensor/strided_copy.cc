@@ -119,6 +119,28 @@ void transpose(char* target, const char* source, Index, CopyAxis rows, CopyAxis 
   }
 }
 
+// For words that the source holds backwards (-1), or at every other place (2).
+template <Index kStep>
+void gather_words(char* target, const char* source, Index, CopyAxis rows, CopyAxis columns) {
+  // The last of every other word may end the array.
+  const Index whole = (columns.length - (kStep == 2)) / 4 * 4;
+  for (Index r = 0; r < rows.length; ++r) {
+    char* to = target + r * rows.target;
+    const char* from = source + r * rows.source;
+#pragma GCC unroll 4
+    for (Index c = 0; c < whole; c += 4) {
+      if constexpr (kStep == 2) {
+        const Words a = load(from + 8 * c), b = load(from + 8 * c + kVectorBytes);
+        store(to + 4 * c, __builtin_shufflevector(a, b, 0, 2, 4, 6));
+      } else {
+        const Words a = load(from - 4 * (c + 3));
+        store(to + 4 * c, __builtin_shufflevector(a, a, 3, 2, 1, 0));
+      }
+    }
+    for (Index c = whole; c < columns.length; ++c) std::memcpy(to + 4 * c, from + 4 * kStep * c, 4);
+  }
+}
+
 template <Index kBytes>
 CopyTile tile_copier(const CopyAxis& rows, const CopyAxis& columns) {
   if (columns.target != kBytes || columns.length * kBytes < kVectorBytes) {
@@ -128,6 +150,8 @@ CopyTile tile_copier(const CopyAxis& rows, const CopyAxis& columns) {
   if constexpr (kBytes == 4 || kBytes == 8) {
     if (rows.source == kBytes) return transpose<kBytes>;
   }
+  if (kBytes == 4 && columns.source == -kBytes) return gather_words<-1>;
+  if (kBytes == 4 && columns.source == 2 * kBytes) return gather_words<2>;
   return copy_elements<kBytes>;
 }
 

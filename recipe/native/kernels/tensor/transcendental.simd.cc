@@ -39,6 +39,29 @@ MENDED(asinh, !is_finite(x))
 MENDED(acosh, (x < 1) | !is_finite(x))
 MENDED(atanh, !is_finite(x))
 
+// xsimd chooses among several reductions of the angle, which on ordinary floats is mispredicted.
+// This has only the one that serves up to 20 pi.
+template <bool kIsCosine, class T>
+INLINE Vec<T> wave(Vec<T> x) {
+  if constexpr (kIsFloat<T>) {
+    using V = Vec<T>;
+    namespace known = xsimd::constants;
+    if (__builtin_expect(xsimd::all(abs(x) <= known::twentypi<V>()), 1)) {
+      const V turns = xsimd::nearbyint(abs(x) * known::twoopi<V>());
+      V rest = xsimd::fnma(turns, known::pio2_1<V>(), abs(x));
+      rest = xsimd::fnma(turns, known::pio2_3<V>(), xsimd::fnma(turns, known::pio2_2<V>(), rest));
+      const auto quarter = xsimd::to_int(turns) + std::int32_t(kIsCosine);
+      const V square = rest * rest;
+      const V size = xsimd::select(xsimd::batch_bool_cast<T>((quarter & 1) == 0),
+                                   xsimd::kernel::detail::sin_eval(square, rest),
+                                   xsimd::kernel::detail::cos_eval(square));
+      const V half_turned = xsimd::bitwise_cast<T>(quarter << 30);
+      return size ^ xsimd::bitofsign(kIsCosine ? half_turned : half_turned ^ x);
+    }
+  }
+  return kIsCosine ? cos_of(x) : sin_of(x);
+}
+
 template <class T>
 [[gnu::noinline]] Vec<T> exp_of(Vec<T> x) {
   return exponential(x);
@@ -124,10 +147,10 @@ const Function* transcendental_functions<Isa::ISA>() {
       define("rcbrt", 8, FUNCTION((auto x), inverse(cbrt_of(x)))),
       define("rcbrt'", 8, FUNCTION((auto d, auto x), quotient(d, -3 * cbrt_of(x) * x))),
 
-      define("sin", 6, FUNCTION((auto x), sin_of(x))),
-      define("sin'", 6, FUNCTION((auto d, auto x), d * cos_of(x))),
-      define("cos", 6, FUNCTION((auto x), cos_of(x))),
-      define("cos'", 6, FUNCTION((auto d, auto x), -d * sin_of(x))),
+      define("sin", 6, FUNCTION((auto x), wave<false>(x))),
+      define("sin'", 6, FUNCTION((auto d, auto x), d * wave<true>(x))),
+      define("cos", 6, FUNCTION((auto x), wave<true>(x))),
+      define("cos'", 6, FUNCTION((auto d, auto x), -d * wave<false>(x))),
       define("tan", 8, FUNCTION((auto x), tan_of(x))),
       define("tan'", 1, FUNCTION((auto d, auto y), d * (1 + y * y))),
       define("arcsin", 6, FUNCTION((auto x), asin_of(x))),

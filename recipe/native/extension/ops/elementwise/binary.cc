@@ -30,8 +30,7 @@ constexpr Binary kForward[] = {
      "_rdiv_scalar _npi_rtrue_divide_scalar"},
     {"mod", "_mod broadcast_mod _npi_mod", "_mod_scalar _npi_mod_scalar",
      "_rmod_scalar _npi_rmod_scalar"},
-    {"power", "_power broadcast_power _npi_power", "_power_scalar _npi_power_scalar",
-     "_rpower_scalar _npi_rpower_scalar"},
+    {"power", "_power broadcast_power _npi_power", "", "_rpower_scalar _npi_rpower_scalar"},
     {"maximum", "_maximum broadcast_maximum", "_maximum_scalar"},
     {"minimum", "_minimum broadcast_minimum", "_minimum_scalar"},
     {"hypot", "_hypot broadcast_hypot _npi_hypot", "_hypot_scalar"},
@@ -71,8 +70,7 @@ constexpr Gradients kBackward[] = {
     {"copy", "mod'b", "_backward_mod _backward_broadcast_mod _backward_npi_broadcast_mod",
      "_backward_mod_scalar", "_backward_rmod_scalar"},
     {"power'a", "power'b",
-     "_backward_power _backward_broadcast_power _backward_npi_broadcast_power",
-     "_backward_power_scalar"},
+     "_backward_power _backward_broadcast_power _backward_npi_broadcast_power"},
     {"maximum'a", "maximum'b", "_backward_maximum _backward_broadcast_maximum",
      "_backward_maximum_scalar"},
     {"minimum'a", "minimum'b", "_backward_minimum _backward_broadcast_minimum",
@@ -95,6 +93,15 @@ Formula gradient(std::string_view function, Argument a, Argument b) {
 // The remainder of integers keeps its stock gradient, which is zero.
 Run of_fractions(Run run) {
   return [run](Call& call) { return !is_integer(call.in[0].type) && run(call); };
+}
+
+// For a power with a number as its exponent, or for its gradient. Two need no general function.
+Run by_exponent(Formula general, Formula square, Formula cube) {
+  return [general = forward(general), square = forward(square), cube = forward(cube)](Call& call) {
+    const bool is_plain = is_floating(call.out[0].type) && has_one_type(call);
+    const auto exponent = is_plain ? call.keywords.real("scalar") : std::nullopt;
+    return (exponent == 2 ? square : exponent == 3 ? cube : general)(call);
+  };
 }
 
 // Up to four terms are added in each pass.
@@ -151,6 +158,10 @@ const Family family([]() -> Operators {
       elementwise("_backward_rpower_scalar", {"power'b from result", {0, 1, kScalar}}),
   };
   constexpr Layouts kAny = Layouts::kElementwise;
+  describe(all, "_power_scalar _npi_power_scalar",
+           by_exponent({"power", {0, kScalar}}, {"square", {0}}, {"cube", {0}}), kAny);
+  describe(all, "_backward_power_scalar",
+           by_exponent({"power'a", {0, 1, kScalar}}, {"square'", {0, 1}}, {"cube'", {0, 1}}), kAny);
   for (const Binary& binary : kForward) {
     describe(all, binary.of_arrays, forward({binary.function, {0, 1}}), Layouts::kByChannel);
     if (is_comparison(binary.function)) all.back().types(infer_comparison);

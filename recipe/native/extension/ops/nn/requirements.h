@@ -33,4 +33,9 @@ void require_size(const Shape& shape, Index size, const char* argument);
 // A tuple with one number for each of `axes` axes.
 std::vector<Index> per_axis(const Keywords& keywords, const char* name, int axes, Index otherwise);
 
+inline bool has_images(ShapeInference& shapes, int input = 0, const char* argument = "data") {
+  require_filled(shapes.in(input), 1, argument);
+  return has_axes(shapes, input, 4, argument);
+}
+
 }  // namespace extension

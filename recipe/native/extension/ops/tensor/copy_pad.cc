@@ -31,24 +31,42 @@ Index narrow_to_shared(View& padded, View& plain, int axis, Index before) {
   return first;
 }
 
-void pad_with_constant(const Call& call, const Integers& widths) {
-  const Scalar value(call.keywords, "constant_value", call.out[0].type);
-  // The axes before the first that is padded become one.
-  const auto is_padded = [](Index width) { return width != 0; };
-  const int leading = (std::find_if(widths.begin(), widths.end(), is_padded) - widths.begin()) / 2;
-  const auto view_of = [&](const Tensor& array) {
+// Both arrays, with the axes before the first padded one merged into their first.
+struct Views {
+  Views(const Call& call, const Integers& all_widths)
+      : leading(leading_axes(all_widths)),
+        widths(all_widths.begin() + 2 * leading, all_widths.end()),
+        padded(merged(call.out[0])),
+        plain(merged(call.in[0])) {
+    widths.insert(widths.begin(), 2, 0);
+  }
+
+  static int leading_axes(const Integers& widths) {
+    const auto is_padded = [](Index width) { return width != 0; };
+    return (std::find_if(widths.begin(), widths.end(), is_padded) - widths.begin()) / 2;
+  }
+  View merged(const Tensor& array) const {
     Integers lengths{array.extent(0, leading)};
     lengths.insert(lengths.end(), array.shape + leading, array.shape + array.ndim);
-    return View(array, lengths);
-  };
-  View padded = view_of(call.out[0]), plain = view_of(call.in[0]);
+    return {array, lengths};
+  }
+
+  int leading;
+  Integers widths;
+  View padded, plain;
+};
+
+void pad_with_constant(const Call& call, const Integers& all_widths) {
+  const Scalar value(call.keywords, "constant_value", call.out[0].type);
+  Views views(call, all_widths);
+  View &padded = views.padded, &plain = views.plain;
   std::vector<kernels::Copy> copies;
   const auto add = [&](const View& target, const View& source) {
     if (!target.is_empty()) copies.insert(copies.begin(), target.copy_from(source));
   };
   for (int axis = 1; axis < padded.ndim(); ++axis) {
     View before = padded, after = padded;
-    const Index first = narrow_to_shared(padded, plain, axis, widths[2 * (leading + axis - 1)]);
+    const Index first = narrow_to_shared(padded, plain, axis, views.widths[2 * axis]);
     const Index last = first + padded.length(axis);
     add(before.narrow(axis, 0, first), value);
     add(after.narrow(axis, last, after.length(axis) - last), value);
@@ -56,6 +74,40 @@ void pad_with_constant(const Call& call, const Integers& widths) {
   // It comes first, as it fetches the lines that the borders are in.
   add(padded, plain);
   kernels::copy_interleaved(element_bytes(call.out[0].type), std::move(copies));
+}
+
+// Each side and corner is a mirrored or stretched part of the input. Returns false if one would
+// need more than the input has, or if there are too many.
+bool pad_with_parts(const Call& call, const Integers& all_widths) {
+  constexpr int kMostPaddedAxes = 3;
+  const Views views(call, all_widths);
+  const std::string_view mode = mode_of(call.keywords);
+  const Index skipped = mode == "reflect";
+  if (views.plain.ndim() > 1 + kMostPaddedAxes || views.plain.is_empty()) return false;
+  std::vector<std::pair<View, View>> parts{{views.padded, views.plain}};
+  for (int axis = 1; axis < views.plain.ndim(); ++axis) {
+    const Index length = views.plain.length(axis);
+    const Index before = views.widths[2 * axis], after = views.widths[2 * axis + 1];
+    if (std::min(before, after) < 0 ||
+        (mode != "edge" && std::max(before, after) > length - skipped)) {
+      return false;
+    }
+    for (size_t i = 0, inner = parts.size(); i < inner; ++i) {
+      const auto add = [&](Index place, Index width, Index first) {
+        if (width == 0) return;
+        auto [target, source] = parts[i];
+        parts.emplace_back(target.narrow(axis, place, width),
+                           source.narrow(axis, first, mode == "edge" ? 1 : width, -1));
+      };
+      add(0, before, mode == "edge" ? 0 : before - 1 + skipped);
+      add(before + length, after, length - 1 - skipped);
+      parts[i].first.narrow(axis, before, length);
+    }
+  }
+  std::vector<kernels::Copy> copies;
+  for (const auto& [target, source] : parts) copies.push_back(target.copy_from(source));
+  kernels::copy_interleaved(element_bytes(call.out[0].type), std::move(copies));
+  return true;
 }
 
 // Where each element of a padded axis comes from.
@@ -112,7 +164,7 @@ bool is_ours(const Call& call) {
 void forward(Call& call) {
   const Integers widths = widths_of(call.keywords, call.in[0].ndim);
   if (mode_of(call.keywords) == "constant") return pad_with_constant(call, widths);
-  pad_with_own_values(call, widths, false);
+  if (!pad_with_parts(call, widths)) pad_with_own_values(call, widths, false);
 }
 
 void backward(Call& call) {

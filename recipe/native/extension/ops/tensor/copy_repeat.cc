@@ -1,6 +1,7 @@
 // Broadcasting, and tile and repeat, which are broadcasts between finer shapes.
 #include <algorithm>
 
+#include "ops/elementwise/operands.h"
 #include "ops/nn/wrappers.h"
 #include "ops/tensor/views.h"
 
@@ -42,6 +43,23 @@ Run forward(Describe describe) {
     const Broadcast shapes = describe(call.keywords, few, many);
     View(many, shapes.many).assign(View(few, shapes.few));
   });
+}
+
+Operator backward(const char* name, Describe describe) {
+  const Run sum = [describe](Call& call) {
+    const Tensor& many = call.in[0];
+    const Output& few = call.out[0];
+    if (has_empty_input(call)) return write_zeros(call);
+    if (!is_floating(few.type) || !has_one_type(call)) return false;
+    const Broadcast shapes = describe(call.keywords, few, many);
+    const Lengths full = lengths_of(shapes.many);
+    const Expression terms(kernels::identity(), floating_type(few.type, few.type), full,
+                           {operand(many, full)});
+    few.size == many.size ? evaluate(terms, target(few))
+                          : reduce(Fold::kQuickSum, terms, lengths_of(shapes.few), target(few));
+    return true;
+  };
+  return Operator(name).replace(sum).adds();
 }
 
 void require_counts(const Keywords& keywords, const char* name) {
@@ -86,8 +104,10 @@ const Family family([]() -> Operators {
       Operator("_npi_broadcast_to").replace(forward(as_broadcast)),
       Operator("tile").replace(forward(as_tiles)).shapes(checking(check_tile)),
       Operator("repeat").replace(forward(as_repeats)).shapes(infer_repeated),
-      zero_when_empty("_backward_tile"),
-      zero_when_empty("_backward_repeat"),
+      backward("_broadcast_backward", as_broadcast),
+      backward("_backward_np_broadcast_to", as_broadcast),
+      backward("_backward_tile", as_tiles),
+      backward("_backward_repeat", as_repeats),
   };
 });
 
