@@ -30,6 +30,7 @@ def random_calls(rng, shape):
     axis, count = order[0], int(rng.choice([2, 3, 9]))
     key = tuple(random_slice(rng, length) for length in shape)
     widths = tuple((int(rng.integers(3)), int(rng.integers(2))) for _ in shape)
+    both_ends = (slice(None),) * axis + (slice(None, None, max(1, shape[axis] - 1)),)
     return {
         f"transpose {order}": lambda module, x: module.transpose(x, order),
         f"slice {key}": lambda module, x: x[key],
@@ -41,6 +42,11 @@ def random_calls(rng, shape):
         f"stack {axis + 1}": lambda module, x: module.stack([x, x * 0], axis + 1),
         f"pad {widths}": lambda module, x: module.pad(x, widths, constant_values=7),
         f"reflect {widths}": lambda module, x: module.pad(x, widths, "reflect"),
+        f"symmetric {widths}": lambda module, x: module.pad(x, widths, "symmetric"),
+        f"edge {widths}": lambda module, x: module.pad(x, widths, "edge"),
+        f"flip {axis}": lambda module, x: module.flip(x, axis),
+        f"join {axis}": lambda module, x: module.concatenate([x, x * 0, x[both_ends]], axis),
+        f"split {axis}": lambda module, x: module.split(module.repeat(x, 3, axis), 3, axis)[1],
     }
 
 

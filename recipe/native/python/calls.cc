@@ -243,8 +243,15 @@ PyMethodDef functions[] = {
     {"type_code", type_code_of, METH_O, nullptr},
     {}};
 PyMethodDef free_method = {"free", free_array, METH_NOARGS, nullptr};
-PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT, "mxnet_calls", nullptr, -1, functions, nullptr, nullptr, nullptr, nullptr};
+PyModuleDef definition = {PyModuleDef_HEAD_INIT,
+                          "mxnet_calls",
+                          nullptr,
+                          -1,
+                          functions,
+                          nullptr,
+                          nullptr,
+                          nullptr,
+                          nullptr};
 
 }  // namespace
 

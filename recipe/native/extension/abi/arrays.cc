@@ -21,6 +21,11 @@ const dnnl::memory::desc& layout_of(const mxnet::NDArray& array) {
   return reinterpret_cast<const OneDnnMemory*>(array.ptr_->mkl_mem_.get())->layout;
 }
 
+void declare_layout(const mxnet::NDArray& array, const dnnl::memory::desc& layout) {
+  const_cast<mxnet::NDArray&>(array).CreateMKLDNNData(layout);
+  submit_onednn_stream(onednn_stream(), true);
+}
+
 Tensor tensor_of(const mxnet::TShape& lengths, void* data, int type) {
   const Shape shape{lengths.begin(), lengths.ndim()};
   return {shape, data, static_cast<Type>(type), shape.is_known() ? shape.extent(0, shape.ndim) : 0};
@@ -81,10 +86,32 @@ Index channel_block(const mxnet::NDArray& array) {
   return block;
 }
 
+bool has_channel_blocks(const mxnet::NDArray& array, Index block) {
+  return is_blocked(array) && is_permutation(array) && channel_block(array) == block;
+}
+
+void declare_channel_blocks(const mxnet::NDArray& array, Index block) {
+  dnnl::memory::desc description;
+  dnnl_memory_desc_t& layout = description.data;
+  dnnl_blocking_desc_t& blocking = layout.format_desc.blocking;
+  std::memset(&layout, 0, sizeof layout);
+  layout.ndims = array.shape().ndim();
+  layout.data_type = dnnl_f32;
+  layout.format_kind = dnnl_blocked;
+  blocking.inner_nblks = 1;
+  blocking.inner_blks[0] = block;
+  blocking.inner_idxs[0] = 1;
+  for (Index axis = layout.ndims - 1, stride = block; axis >= 0; --axis) {
+    layout.dims[axis] = layout.padded_dims[axis] = array.shape()[axis];
+    blocking.strides[axis] = stride;
+    stride *= layout.dims[axis] / (axis == 1 ? block : 1);
+  }
+  declare_layout(array, description);
+}
+
 void adopt_layout(const mxnet::NDArray& array, const mxnet::NDArray& model) {
   if (is_blocked(array) && have_same_layout(array, model)) return;
-  const_cast<mxnet::NDArray&>(array).CreateMKLDNNData(layout_of(model));
-  submit_onednn_stream(onednn_stream(), true);
+  declare_layout(array, layout_of(model));
 }
 
 void discard_queued_primitives() {

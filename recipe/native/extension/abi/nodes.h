@@ -12,6 +12,8 @@ nnvm::ObjectPtr make_node(const nnvm::Op* op, const KeywordList& keywords);
 
 Entries& inputs_of(nnvm::Node& node);
 std::vector<nnvm::ObjectPtr>& control_dependencies_of(nnvm::Node& node);
+unsigned output_count(const nnvm::Node& node);
+
 // Only the engine can copy attributes in its own layout.
 class CopiedAttributes {
  public:
@@ -30,7 +32,5 @@ class CopiedAttributes {
   static inline void (*copy_)(Attributes*, const Attributes&);
   static inline void (*destroy_)(Attributes*);
 };
-
-unsigned output_count(const nnvm::Node& node);
 
 }  // namespace extension::abi

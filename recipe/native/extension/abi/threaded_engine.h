@@ -66,8 +66,7 @@ void raise_error_of(mxnet::Engine*,
                     Variable*) asm("_ZN5mxnet6engine14ThreadedEngine5ThrowEPNS0_3VarE");
 using Work = Function<void(mxnet::RunContext, mxnet::engine::CallbackOnComplete)>;
 using Variables = std::vector<mxnet::Engine::VarHandle>;
-void push_work(mxnet::Engine*, Work, mxnet::Context, const Variables& reads, const Variables& writes,
-               mxnet::FnProperty, int priority, const char* name, bool is_wait) asm(
+void push_work(mxnet::Engine*, Work, mxnet::Context, const Variables& reads, const Variables& writes, mxnet::FnProperty, int priority, const char* name, bool is_wait) asm(
     "_ZN5mxnet6engine14ThreadedEngine9PushAsyncESt8functionIFvNS_10RunContextENS0_"
     "18CallbackOnCompleteEEENS_7ContextERKSt6vectorIPNS0_3VarESaISA_EESE_NS_10FnPropertyEiPKcb");
 extern void* per_device_vtable[] asm("_ZTVN5mxnet6engine23ThreadedEnginePerDeviceE");

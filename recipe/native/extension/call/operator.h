@@ -31,6 +31,16 @@ enum class Layouts {
   kByChannel,
 };
 
+// A run on images in a layout of its own choice. The first inputs and the first output lie as
+// Call::channel_block says, and the other arrays are row-major. No output is added to or overlaps.
+struct BlockedRun {
+  // 0 declines the call. As for `when`, every `data` may be null.
+  Index (*choose_block)(const Call&);
+  int images;
+  // May still decline, after it has written.
+  bool (*run)(Call&);
+};
+
 struct Operator {
   explicit Operator(std::string engine_name) : name(std::move(engine_name)) {}
 
@@ -38,6 +48,8 @@ struct Operator {
   Operator& replace(Run ours) { return set(run, ours); }
   // The same, for a function that does its work through the stock operator.
   Operator& wrap(Run ours) { return set(run, ours).set(is_wrapper, true); }
+  // Comes before `run`, on Linux, for an operator that the engine gives oneDNN's layouts.
+  Operator& tries_first(const BlockedRun& ours) { return set(blocked_run, &ours); }
   // Chooses the calls for `run`, before any array is reordered: every `data` may be null.
   Operator& when(std::function<bool(const Call&)> test) { return set(suits, test); }
   // Refuses bad values, on row-major inputs. Shapes and keywords are better checked in `shapes`.
@@ -82,6 +94,7 @@ struct Operator {
 
   std::string name;
   Run run;
+  const BlockedRun* blocked_run = nullptr;
   bool is_wrapper = false;
   std::function<bool(const Call&)> suits, needs_training;
   std::function<double(const Call&)> work;

@@ -54,8 +54,8 @@ void start_brief_spinner(abi::ThreadSettings* settings, bool uses_openmp) {
 
 // A yield pays if a teammate takes the core, but costs the rest of a turn if another program does.
 // After losing one, the engine's threads do without for a while. Other libraries' threads spin for
-// long and need to yield, so the runtime's own setting for all threads will not do. A thread is also
-// late for work while it asks, so one that finds no taker does not ask again at once.
+// long and need to yield, so the runtime's own setting for all threads will not do. A thread is
+// also late for work while it asks, so one that finds no taker does not ask again at once.
 int yield_while_quick() {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds kSlow{1}, kAbstinence{100};

@@ -1,8 +1,10 @@
-// A call that has come twice, with the same keywords, shapes and types, follows a plan from then on.
+// A call that has come twice, with the same keywords, shapes and types, follows a plan from then
+// on.
 #include "registry/calls.h"
 
 #include <mxnet/imperative.h>
 
+#include <atomic>
 #include <cstring>
 #include <string_view>
 
@@ -86,6 +88,8 @@ constexpr size_t kSlots = 4096;
 // Never destroyed, as operators may be called while the process exits.
 Slot* const slots = new Slot[kSlots];
 
+std::atomic<std::uint64_t> planned{0};
+
 // Where the next call that this thread queues is to leave its plan.
 thread_local std::shared_ptr<Plan>* wanted_plan = nullptr;
 
@@ -123,6 +127,7 @@ void call(const nnvm::Op* op, int input_count, mxnet::NDArray** inputs, int* out
     thread_local abi::ArrayPointers handed_out;
     abi::ArrayPointers results = std::move(handed_out);
     plan->follow(arrays, results);
+    planned.fetch_add(1, std::memory_order_relaxed);
     *output_count = results.size();
     *outputs = (handed_out = std::move(results)).data();
   } else if (slot.sees_again(hash)) {
@@ -149,3 +154,8 @@ void prepare_calls(Changes& changes) {
 }
 
 }  // namespace extension
+
+// How many calls have followed a plan. Only tests ask.
+extern "C" [[gnu::visibility("default")]] std::uint64_t mxnet_extension_planned_calls() {
+  return extension::calls::planned;
+}

@@ -123,6 +123,10 @@ class Adapter {
 
       if (ours_.check_values) make_row_major();
       if (!has_work(call)) return;
+      if (ours_.blocked_run && try_blocked_run(*ours_.blocked_run, call, inputs, outputs)) {
+        ++treated_.our_calls;
+        return;
+      }
       if (is_ours(call)) {
         if (copies.empty() && run_on_shared_layout(call, inputs, outputs)) return;
         const bool may_try =

@@ -5,6 +5,7 @@
 #include "abi/arrays.h"
 #include "abi/loaded_binary.h"
 #include "abi/resources.h"
+#include "tensor/strided_copy.h"
 
 namespace extension {
 namespace {
@@ -12,6 +13,16 @@ namespace {
 void drop_layout_before_write(mxnet::NDArray* array) {
   if (array->is_none() || !abi::is_blocked(*array)) return;
   abi::is_part(*array) ? abi::reorder_in_place(*array) : abi::forget_layout(*array);
+}
+
+void cut_into_blocks(Tensor& images, Index block, Buffer& memory) {
+  const Index bytes = element_bytes(images.type), area = images.extent(2, images.ndim);
+  char* blocked = memory.reserve<char>(images.bytes());
+  kernels::copy_strided(blocked, images.as<char>(), bytes,
+                        {{images.extent(0, 2) / block, block * area * bytes, block * area * bytes},
+                         {area, block * bytes, bytes},
+                         {block, bytes, area * bytes}});
+  images.data = blocked;
 }
 
 }  // namespace
@@ -59,6 +70,36 @@ abi::Arrays readable_inputs(const abi::Arrays& inputs, bool all) {
     copies[i] = inputs[i].Reorder2Default();
   }
   return copies;
+}
+
+bool try_blocked_run(const BlockedRun& blocked, const Call& given, const abi::Arrays& inputs,
+                     const abi::Arrays& outputs) {
+  const Index block = blocked.choose_block(given);
+  if (block == 0) return false;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Output& output = given.out[i];
+    const auto overlaps = [&](const Tensor& input) { return overlap(input, output); };
+    if (output.wanted() &&
+        (output.request == Request::kAdd || outputs[i].IsView() || abi::is_blocked(outputs[i]) ||
+         std::any_of(given.in.begin(), given.in.end(), overlaps))) {
+      return false;
+    }
+  }
+  Call call = given;
+  call.channel_block = block;
+  abi::Arrays row_major;
+  std::vector<Buffer> cut(blocked.images);
+  for (int i = 0; i < int(inputs.size()); ++i) {
+    const bool is_image = i < blocked.images;
+    if (is_image && abi::has_channel_blocks(inputs[i], block)) continue;
+    if (abi::is_blocked(inputs[i])) {
+      call.in[i].data = abi::to_tensor(row_major.emplace_back(inputs[i].Reorder2Default())).data;
+    }
+    if (is_image) cut_into_blocks(call.in[i], block, cut[i]);
+  }
+  if (!blocked.run(call)) return false;
+  if (call.out[0].wanted()) abi::declare_channel_blocks(outputs[0], block);
+  return true;
 }
 
 Change keep_values_beside_views() {

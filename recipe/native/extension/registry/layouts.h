@@ -18,6 +18,10 @@ abi::Arrays to_row_major(const Call& call, const abi::Arrays& inputs, const abi:
 // Empty if there are none.
 abi::Arrays readable_inputs(const abi::Arrays& inputs, bool all);
 
+// Gives the arrays the layouts that `blocked` needs, and returns whether it completed the call.
+bool try_blocked_run(const BlockedRun& blocked, const Call& call, const abi::Arrays& inputs,
+                     const abi::Arrays& outputs);
+
 // The engine drops an array's layout before a write, which scrambles what a view leaves out.
 Change keep_values_beside_views();
 

@@ -79,7 +79,8 @@ std::shared_ptr<Plan> Plan::of(const abi::Attributes& attributes, const abi::Arr
   if (!std::all_of(inputs.begin(), inputs.end(), suits) || outputs.empty() ||
       !std::all_of(outputs.begin(), outputs.end(), suits) ||
       (tables.mutation.has(op) && !tables.mutation.get(op)(attributes).empty()) ||
-      (tables.execution.has(op) && tables.execution.get(op)(attributes) != mxnet::ExecType::kSync)) {
+      (tables.execution.has(op) &&
+       tables.execution.get(op)(attributes) != mxnet::ExecType::kSync)) {
     return nullptr;
   }
   const std::shared_ptr<Plan> plan(new Plan(attributes));

@@ -1,5 +1,6 @@
-// What the engine works out for a call before it queues it: the parsed keywords, the outputs' shapes
-// and types, the function and its resources. A call that is like an earlier one needs only this.
+// What the engine works out for a call before it queues it: the parsed keywords, the outputs'
+// shapes and types, the function and its resources. A call that is like an earlier one needs only
+// this.
 #pragma once
 
 #include <memory>

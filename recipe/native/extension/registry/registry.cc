@@ -67,10 +67,10 @@ void prepare_states(const std::deque<Treated>& all, Changes& changes) {
 // Such stock operators are as quick as ours.
 bool only_copies_or_fills(const nnvm::Op* op) {
   static const std::set<std::string_view> names{
-      "BlockGrad",   "Flatten",      "Reshape",        "_backward_copy", "_backward_reshape",
-      "_backward_squeeze", "_copy",  "_np_copy",       "_np_reshape",    "_np_squeeze",
-      "_npi_ones",   "_npi_zeros",   "_npx_reshape",   "_ones",          "_zeros",
-      "expand_dims", "ones_like",    "reshape_like",   "squeeze",        "zeros_like"};
+      "BlockGrad",         "Flatten",    "Reshape",      "_backward_copy", "_backward_reshape",
+      "_backward_squeeze", "_copy",      "_np_copy",     "_np_reshape",    "_np_squeeze",
+      "_npi_ones",         "_npi_zeros", "_npx_reshape", "_ones",          "_zeros",
+      "expand_dims",       "ones_like",  "reshape_like", "squeeze",        "zeros_like"};
   return names.count(op->name) > 0;
 }
 

@@ -61,7 +61,12 @@ struct Formulas {
   // `tail_per_bell` is for both tails together, and `central` is the probability up to kCentre.
   Vec<float> bell, tail_per_bell, central;
 };
-constexpr float kCentre = M_SQRT2 * 2 / 3, kLowerTail = -1.75f;
+constexpr float kCentre = M_SQRT2 * 2 / 3;
+#if defined(__FMA__) || defined(__aarch64__)
+constexpr float kLowerTail = -1.75f;
+#else
+constexpr float kLowerTail = -0.75f;
+#endif
 
 // The probability is good to 4 ulp above kLowerTail, and to 20 below.
 INLINE Normal<float> normal(Vec<float> x) {

@@ -12,13 +12,11 @@ template <class T>
 struct Lanes {
   INLINE Vec<T> get(const T* values, Index run = 0) const {
     values += run * size + first;
-    return count == kWidth<T> ? Vec<T>::load_unaligned(values)
-                                         : load_first(values, count);
+    return count == kWidth<T> ? Vec<T>::load_unaligned(values) : load_first(values, count);
   }
   INLINE void set(T* values, Index run, Vec<T> vector) const {
     values += run * size + first;
-    count == kWidth<T> ? vector.store_unaligned(values)
-                                  : store_first<T>(values, count, vector);
+    count == kWidth<T> ? vector.store_unaligned(values) : store_first<T>(values, count, vector);
   }
 
   Index size, first, count;
@@ -46,8 +44,9 @@ INLINE Vec<T> clipped(const Cell& cell, Vec<T> memory) {
 // Replaces each gate's input term by function(the sum of both terms), from value `first` on.
 template <class T, class Function>
 INLINE void open_gates(const CellStep<T>& step, Index first, Index count, Function function) {
-  const auto open = [=](Vec<T> input, Vec<T> input_bias, Vec<T> state, Vec<T> state_bias)
-                        INLINE_LAMBDA { return function((input + input_bias) + (state + state_bias)); };
+  const auto open =
+      [=](Vec<T> input, Vec<T> input_bias, Vec<T> state, Vec<T> state_bias)
+          INLINE_LAMBDA { return function((input + input_bias) + (state + state_bias)); };
   map_row_in_pairs(count, step.gates + first, open, step.gates + first, step.input_bias + first,
                    step.from_state + first, step.state_bias + first);
 }
@@ -86,8 +85,9 @@ void RecurrentCell<isa, T>::forward(const Cell& cell, const CellStep<T>& step) {
   } else if (cell.kind == CellKind::kGru) {
     T* const candidate = second + size;
     open_logistic(step, 0, 2 * size);
-    map_row(size, step.kept, [](V state, V bias) INLINE_LAMBDA { return state + bias; },
-            step.from_state + 2 * size, step.state_bias + 2 * size);
+    map_row(
+        size, step.kept, [](V state, V bias) INLINE_LAMBDA { return state + bias; },
+        step.from_state + 2 * size, step.state_bias + 2 * size);
     const auto propose = [](V input, V bias, V reset, V recalled) INLINE_LAMBDA {
       return hyperbolic_tangent<T>((input + bias) + reset * recalled);
     };

@@ -263,7 +263,8 @@ class Tiling {
       for (; begin < end && plane < planes_.length; ++begin) {
         copy_tile_(
             target + (to + plane * planes_.target + row * rows_.target + column * columns_.target),
-            source + (from + plane * planes_.source + row * rows_.source + column * columns_.source),
+            source +
+                (from + plane * planes_.source + row * rows_.source + column * columns_.source),
             bytes_, {std::min(height_, rows_.length - row), rows_.target, rows_.source},
             {std::min(width_, columns_.length - column), columns_.target, columns_.source});
         if ((column += width_) < columns_.length) continue;

@@ -1,6 +1,7 @@
 include_directories(.. ../linalg)
 
-add_library(cases OBJECT main.cc products.cc triangular.cc factorisations.cc threads.cc)
+add_library(cases OBJECT main.cc products.cc triangular.cc factorisations.cc threads.cc
+  convolutions.cc)
 target_compile_options(cases PRIVATE -O0 -g1)
 # The reference arithmetic is not under test, and would take most of the time if instrumented.
 add_library(reference OBJECT matrices.cc)
@@ -10,7 +11,8 @@ add_executable(test-native)
 target_link_libraries(test-native PRIVATE cases reference kernels)
 
 # Every emulated vector is an array on the stack, so only the heap is checked here.
-add_kernels(emulated emulated<512> SOURCES ${linalg_sources} FLAGS -DXSIMD_WITH_EMULATED=1
+add_kernels(emulated emulated<512> SOURCES ${linalg_sources} ../nn/winograd_transforms.simd.cc
+  FLAGS -DXSIMD_WITH_EMULATED=1
   -fno-sanitize=undefined --param=asan-stack=0 -fno-sanitize-address-use-after-scope)
 add_executable(test-emulated emulated.cc)
 target_link_libraries(test-emulated PRIVATE cases reference kernels-emulated kernels)

@@ -29,4 +29,5 @@ std::vector<Shape> shapes();
 void test_products();
 void test_triangular();
 void test_factorisations();
+void test_convolutions();
 void test_threads();

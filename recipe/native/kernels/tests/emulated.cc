@@ -1,5 +1,7 @@
-// Takes the place of linalg/instruction_sets.cc, to run the kernels at AVX-512's width anywhere.
+// Takes the place of linalg/instruction_sets.cc and nn/winograd_transforms.cc, to run the kernels
+// at AVX-512's width anywhere.
 #include "instruction_sets.h"
+#include "nn/winograd_transforms.h"
 
 namespace batched_linalg {
 
@@ -14,3 +16,13 @@ const InstructionSet& chosen_instruction_set() {
 }
 
 }  // namespace batched_linalg
+
+namespace kernels::winograd {
+
+namespace emulated {
+extern const Transforms kTransforms;
+}
+
+const Transforms& chosen_transforms() { return emulated::kTransforms; }
+
+}  // namespace kernels::winograd

@@ -43,6 +43,7 @@ int main(int argc, char** argv) {
   test_products();
   test_triangular();
   test_factorisations();
+  test_convolutions();
   test_threads();
   std::printf("%s: %ld of %ld checks failed\n", in_use, failures, checks);
   return failures != 0;

@@ -17,6 +17,7 @@ MASK = np.array([[True, False, True], [False, False, True]])
 SPREADS = [(31,), (33, 1), (1, 16, 1, 1), (3, 1, 33, 31), (3, 16, 1, 31), (1,)]
 LARGE = [(IMAGES, positive(*shape, seed=1)) for shape in SPREADS]
 LARGE += [(positive(500, 1), positive(1, 112)), (positive(1, 16, 1, 1, seed=1), IMAGES)]
+LARGE += [(positive(3, 110, 101), positive(3, 1, 101, seed=1))]
 
 # NumPy's name: mx.nd's names for equal shapes, broadcasts, f(x, number) and f(number, x).
 ARITHMETIC = {
@@ -118,7 +119,7 @@ ROWS = [
         (np.zeros(2), np.array([2.0, 3.0])),
         gradient=zero_gradients,
     ),
-    ours("np.power of negatives", np.power, (A, 3), (A, 4), (A, -3), (constant(A), 0.5)),
+    ours("np.power of negatives", np.power, *((A, n) for n in (2, 3, 4, -3)), (constant(A), 0.5)),
     ours("np.mod by zero", np.mod, (constant([1, -1]), 0), gradient=False),
     exact("np.add", np.add, (LONG, 1), (LONG, 2**53 + 1)),
     exact("np.subtract", np.subtract, (5, LONG)),

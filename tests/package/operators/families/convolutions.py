@@ -153,7 +153,7 @@ ROWS = [
                 ),
             ],
             types=FLOATS,
-            large=[WIDE],
+            large=[WIDE, layer((2, 48, 9, 7), (64, 48, 3, 3), 64, pad=(1, 1))],
             bad=[
                 Bad(changed(PLAIN, num_group=0), "num_group"),
                 Bad(changed(layer((1, 2, 2, 2), (2, 2, 2, 2), 2), layout="NHWC"), "layout"),

@@ -211,7 +211,12 @@ ROWS = [
             Sample(real(1, 2, 3, 4), scale_height=2.0, scale_width=0.5, align_corners=False),
             Sample(real(1, 2, 3, 4), real(1, 1, 3, 4), mode="like"),
         ],
+        large=[
+            Sample(real(3, 16, 9, 11), height=31, width=26),
+            Sample(real(3, 16, 40, 7), height=9, width=45, align_corners=False),
+        ],
         bad=[Bad(Sample(real(1, 1, 2, 2), height=65537, width=1), "height")],
+        ours=True,
     ),
     Row(
         "nd.contrib.AdaptiveAvgPooling2D",

@@ -191,7 +191,8 @@ bool Formula::write_with(const Call& call, const Shape& full, const Output& whol
     return false;
   }
   const Element working = working_type(call, whole);
-  if (working != element_of(whole.type) || working != summing.working_type(call, sums)) return false;
+  if (working != element_of(whole.type) || working != summing.working_type(call, sums))
+    return false;
   with_expression(call, full, whole, [&](const Expression& values, Lengths) {
     summing.with_expression(call, full, sums, [&](const Expression& terms, Lengths kept) {
       reduce_and_evaluate(Fold::kQuickSum, terms, kept, target(sums), values, whole.data);

@@ -1,7 +1,8 @@
-// Convolution stays the engine's, apart from the calls that it cannot take.
+// Convolution stays the engine's, apart from Winograd's and the calls that it cannot take.
 #include "ops/nn/precision.h"
 #include "ops/nn/requirements.h"
 #include "ops/nn/windows.h"
+#include "ops/nn/winograd.h"
 #include "ops/nn/wrappers.h"
 
 namespace extension {
@@ -39,11 +40,16 @@ double backward_work(const Call& call) { return work(call.in[1], call.in[2], cal
 const Family family([]() -> Operators {
   return {
       Operator("Convolution")
+          .tries_first(kWinogradForward)
           .when(is_unusual)
           .wrap(run_unusual)
           .costs(forward_work)
           .shapes(infer_shapes),
-      Operator("_backward_Convolution").when(is_unusual).wrap(run_unusual).costs(backward_work),
+      Operator("_backward_Convolution")
+          .tries_first(kWinogradBackward)
+          .when(is_unusual)
+          .wrap(run_unusual)
+          .costs(backward_work),
       Operator("Convolution_v1").shapes(infer_shapes),
       zero_when_empty("_backward_Convolution_v1"),
   };

@@ -21,7 +21,8 @@ int fixed(const Keywords&, int ndim) {
   return std::min(kAxis, ndim - 1);
 }
 
-// Copies the parts into the whole, or if they are outputs out of it. Declines unless they make it up.
+// Copies the parts into the whole, or if they are outputs out of it. Declines unless they make it
+// up.
 template <class Part>
 bool copy_parts(const Call& call, FindAxis find_axis, const Tensor& whole,
                 const std::vector<Part>& parts) {
