@@ -74,6 +74,14 @@ bool only_copies_or_fills(const nnvm::Op* op) {
   return names.count(op->name) > 0;
 }
 
+// A small copy must not start oneDNN's threads on the caller's thread.
+Operator with_cost_of_copy(const nnvm::Op* op, Operator ours) {
+  if (only_copies_or_fills(op)) {
+    ours.costs([](const Call& call) { return double(call.out[0].size); });
+  }
+  return ours;
+}
+
 }  // namespace
 
 Changes prepare_operators() {
@@ -91,10 +99,11 @@ Changes prepare_operators() {
         ours.new_outputs > 0 ? define_backward(ours, changes) : Registry::Find(ours.name);
     if (!op) throw std::runtime_error("the engine has no operator " + ours.name);
     if (!described.insert(op).second) throw std::runtime_error(op->name + " has two descriptors");
-    all->emplace_back(op, std::move(ours), true);
+    all->emplace_back(op, with_cost_of_copy(op, std::move(ours)), true);
   }
   for (const nnvm::Op* op : Registry::List()) {
-    if (described.count(op) == 0) all->emplace_back(op, Operator(op->name), false);
+    if (described.count(op) == 0)
+      all->emplace_back(op, with_cost_of_copy(op, Operator(op->name)), false);
   }
   for (const Treated& treated : *all) {
     prepare_compute(treated, changes);

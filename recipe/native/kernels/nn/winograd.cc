@@ -88,7 +88,8 @@ bool convolve_by_tiles(const Images& in, const Filters& filters, const float* bi
       });
 
   // Enough to repay reading the filters, and as few as stay in the cache beside them.
-  const Index most = in.channels * out.channels <= 128 * 128 ? 24 : 48, tiles = tiles_of(out);
+  const Index most = (in.channels * out.channels <= 128 * 128 ? 3 : 6) * channel_block();
+  const Index tiles = tiles_of(out);
   const Index threads = available_threads(), granule = 4;
   const Cut groups{tiles,
                    pieces(tiles, pieces(tiles, most * threads) * threads * granule) * granule};
