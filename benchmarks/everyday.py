@@ -1,4 +1,4 @@
-"""A suite that sets everyday operators beside PyTorch's."""
+"""Suites that set everyday operators beside PyTorch's."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,13 +6,15 @@ from dataclasses import replace
 from benchmarks.contenders import Arena, Contender
 from benchmarks.report import speed_table
 from benchmarks.setting import Setting
-from benchmarks.workloads.operands import BACKWARD, FORWARD, Size
+from benchmarks.workloads import operands
+from benchmarks.workloads.operands import Size
 
 SIZE = Size(batch=16, length=128, width=512, heads=8)
 OTHER_SIZES = (Size(5, 77, 200, heads=4), Size(12, 300, 1000, heads=10))
-CELLS = {name: (name, False) for name in FORWARD} | {
-    f"{name}, both passes": (name, True) for name in BACKWARD
-}
+SIZE_OF_OTHERS = Size(10, 150, 600, heads=6)
+_BOTH = ", both passes"
+CELLS = operands.FORWARD + [name + _BOTH for name in operands.BACKWARD]
+OTHER_CELLS = operands.OTHERS_FORWARD + [name + _BOTH for name in operands.OTHERS_BACKWARD]
 
 
 def everyday(setting: Setting) -> Iterator[str]:
@@ -24,17 +26,21 @@ def resized(setting: Setting) -> Iterator[str]:
     return (_grid(replace(setting, earlier=None), size) for size in OTHER_SIZES)
 
 
-def _grid(setting: Setting, size: Size) -> str:
+def others(setting: Setting) -> Iterator[str]:
+    yield _grid(replace(setting, earlier=None), SIZE_OF_OTHERS, OTHER_CELLS, "Other")
+
+
+def _grid(setting: Setting, size: Size, cells: list[str] = CELLS, kind: str = "Everyday") -> str:
     contenders = [setting.torch, *setting.releases]
     measured = {}
-    for cell in CELLS:
+    for cell in cells:
         load_cell(setting.arena, cell, size, contenders)
         measured[cell] = setting.arena.race(contenders, rounds=3)
-    title = f"Everyday operators on {size.batch}x{size.length}x{size.width} values (ms)"
+    title = f"{kind} operators on {size.batch}x{size.length}x{size.width} values (ms)"
     return speed_table(title, measured, setting.speeds(setting.torch), summarized=True)
 
 
 def load_cell(arena: Arena, cell: str, size: Size, contenders: list[Contender]) -> None:
-    operator, backward = CELLS[cell]
+    operator, backward = cell.removesuffix(_BOTH), cell.endswith(_BOTH)
     work = {c: (f"{c.library}_operators:bind", operator, size, backward) for c in contenders}
     arena.load(cell, work, is_random=operator == "dropout")

@@ -1,10 +1,10 @@
-"""A suite that sets whole networks beside PyTorch's."""
+"""Suites that set whole networks beside PyTorch's."""
 
 from collections.abc import Iterator
 
 from benchmarks.report import speed_table, table, times
 from benchmarks.setting import Setting
-from benchmarks.workloads.architectures import NETWORKS
+from benchmarks.workloads.architectures import ALL_NETWORKS, NETWORKS, OTHER_NETWORKS
 
 
 def networks(setting: Setting) -> Iterator[str]:
@@ -13,9 +13,7 @@ def networks(setting: Setting) -> Iterator[str]:
     for name, network in NETWORKS.items():
         if network.trains:
             arena.dismiss(contenders)  # So that the peak is this network's alone.
-        work = {c: (f"{c.library}_networks:bind", name) for c in contenders}
-        arena.load(name, work, network.is_random)
-        measured[name] = arena.race(contenders, rounds=3, seconds=0.2)
+        measured[name] = _race(setting, name)
         if network.trains:
             peaks[name] = {c.name: arena.ask(c, "peak_bytes") for c in contenders}
         setting.chart.networks[name] = {
@@ -36,3 +34,16 @@ def networks(setting: Setting) -> Iterator[str]:
             for name, peak in peaks.items()
         ),
     )
+
+
+def others(setting: Setting) -> Iterator[str]:
+    measured = {name: _race(setting, name) for name in OTHER_NETWORKS}
+    speeds = setting.speeds(setting.torch)
+    yield speed_table("Other networks (ms)", measured, speeds, summarized=True)
+
+
+def _race(setting: Setting, name: str) -> dict[str, float]:
+    contenders = [setting.torch, *setting.releases]
+    work = {c: (f"{c.library}_networks:bind", name) for c in contenders}
+    setting.arena.load(name, work, ALL_NETWORKS[name].is_random)
+    return setting.arena.race(contenders, rounds=3, seconds=0.2)

@@ -81,3 +81,15 @@ NETWORKS = {
     "mobile network": Network(_classifier("relu6", mobile=True), (1, 3, 224, 224)),
     "face network (PReLU)": Network(_classifier("prelu"), (1, 3, 112, 112)),
 }
+_SMALL_ENCODER, _WIDE_LSTM = ("encoder", 256, 4), ("lstm", 256, 1)
+OTHER_NETWORKS = {
+    "small transformer": Network([_SMALL_ENCODER] * 3, (8, 64, 256)),
+    "small transformer, training": Network([_SMALL_ENCODER] * 2, (8, 64, 256), trains=True),
+    "wide LSTM": Network([_WIDE_LSTM], (16, 80, 256)),
+    "wide LSTM, training": Network([_WIDE_LSTM], (16, 80, 256), trains=True),
+    "LSTM cells": Network([("cells", 64, 2, 16, 40)], (16, 40, 64)),
+    "ResNet, 4 images": Network(_classifier("relu"), (4, 3, 160, 160)),
+    "mobile network, training": Network(_classifier("relu6", True), (8, 3, 96, 96), trains=True),
+    "face network, training": Network(_classifier("prelu"), (4, 3, 112, 112), trains=True),
+}
+ALL_NETWORKS = NETWORKS | OTHER_NETWORKS

@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmarks.libraries import Call, seed_gluon_weights
 from benchmarks.workloads import seeded
-from benchmarks.workloads.architectures import DROPOUT, NETWORKS, Layer
+from benchmarks.workloads.architectures import ALL_NETWORKS, DROPOUT, Layer
 
 mx = import_module("mxnet")
 nn, rnn = mx.gluon.nn, mx.gluon.rnn
@@ -14,7 +14,7 @@ HybridBlock: Any = nn.HybridBlock
 
 
 def bind(name: str) -> Call:
-    description = NETWORKS[name]
+    description = ALL_NETWORKS[name]
     network, data = _build(description.layers), mx.nd.array(description.input())
     network.initialize()
     seed_gluon_weights(network)

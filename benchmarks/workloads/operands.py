@@ -1,5 +1,6 @@
 """The everyday operators, by what they are given."""
 
+from itertools import chain
 from typing import NamedTuple
 
 from benchmarks.cases import Array
@@ -34,12 +35,35 @@ _OPERATORS = {
     ("column",): ("tile",),
     ("table", "indices"): ("take", "embedding"),
 }
-_KINDS = {operator: kinds for kinds, operators in _OPERATORS.items() for operator in operators}
+_OTHERS = {
+    ("tokens",): (
+        *("sin", "expm1", "abs", "relu", "elu", "squared", "sum middle", "min middle", "max first"),
+        *("norm last", "softmax middle", "flip", "every other", "repeat", "tile twice"),
+    ),
+    ("positive",): ("log2", "rsqrt", "gammaln"),
+    ("tokens", "positive"): ("divide",),
+    ("tokens", "tokens"): ("maximum", "stack"),
+    ("column", "row"): ("outer",),
+    ("image",): ("channels last", "reflect", "bilinear"),
+    ("table",): ("L2 norm",),
+}
+_KINDS = {
+    operator: kinds
+    for group in (_OPERATORS, _OTHERS)
+    for kinds, operators in group.items()
+    for operator in operators
+}
 
-FORWARD = [name for name in _KINDS if name not in ("mean last", "dropout", "embedding")]
+_ONLY_BACKWARD = ("mean last", "dropout", "embedding")
+FORWARD = [name for name in chain(*_OPERATORS.values()) if name not in _ONLY_BACKWARD]
 BACKWARD = [
     *("softmax", "log_softmax", "layer norm", "gelu", "prelu", "tanh"),
     *("add row", "multiply column", "mean last", "dropout", "embedding"),
+]
+OTHERS_FORWARD = list(chain(*_OTHERS.values()))
+OTHERS_BACKWARD = [
+    *("sin", "elu", "squared", "divide", "min middle", "softmax middle", "tile twice"),
+    *("reflect", "bilinear", "L2 norm"),
 ]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmarks.libraries import Call
 from benchmarks.workloads import seeded
-from benchmarks.workloads.architectures import DROPOUT, NETWORKS, Layer
+from benchmarks.workloads.architectures import ALL_NETWORKS, DROPOUT, Layer
 
 torch = import_module("torch")
 nn = torch.nn
@@ -14,7 +14,7 @@ Module: Any = nn.Module
 
 
 def bind(name: str) -> Call:
-    description = NETWORKS[name]
+    description = ALL_NETWORKS[name]
     network, data = _build(description.layers), torch.tensor(description.input())
     _seed_weights(network)
     network.train(description.trains)

@@ -72,6 +72,26 @@ def _function(operator: str, size: Size) -> Callable[..., Any]:
         "take": lambda table, rows: torch.index_select(table, 0, rows),
         "dropout": partial(functional.dropout, p=0.1),
         "embedding": lambda table, rows: functional.embedding(rows, table),
+        "elu": functional.elu,
+        "squared": lambda a: a**2,
+        "sum middle": partial(torch.sum, dim=1),
+        "min middle": partial(torch.amin, dim=1),
+        "max first": partial(torch.amax, dim=0),
+        "norm last": partial(torch.norm, dim=2),
+        "softmax middle": partial(torch.softmax, dim=1),
+        "flip": partial(torch.flip, dims=[2]),
+        "every other": lambda a: a[:, :, ::2].contiguous(),
+        "repeat": partial(torch.repeat_interleave, repeats=2, dim=1),
+        "tile twice": partial(torch.tile, dims=(1, 2, 1)),
+        "gammaln": torch.lgamma,
+        "stack": lambda *parts: torch.stack(parts, dim=1),
+        "outer": torch.multiply,
+        "channels last": lambda a: a.permute(0, 2, 3, 1).contiguous(),
+        "reflect": partial(functional.pad, pad=(2,) * 4, mode="reflect"),
+        "bilinear": partial(
+            functional.interpolate, scale_factor=2, mode="bilinear", align_corners=True
+        ),
+        "L2 norm": functional.normalize,
     }
     return functions.get(operator) or getattr(torch, operator)
 
