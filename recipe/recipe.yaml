@@ -463,19 +463,19 @@ outputs:
         - ${{ pin_subpackage("py-mxnet", exact=True) }}
     # The whole stack is tested here, where it first exists in every variant.
     tests:
-      - script: python tests/run.py
+      - script: python tests/run.py --numprocesses 2 --dist worksteal
         files:
           source: [tests/]
         requirements:
-          run: ["python >=3.13,<3.15", numpy 2.*, pip, pytest]
+          run: ["python >=3.13,<3.15", numpy 2.*, pip, pytest, pytest-xdist]
           build:
             - if: cuda
               then: cuda-driver-dev_linux-64 12.*
-      - script: python tests/run.py
+      - script: python tests/run.py --numprocesses 2 --dist worksteal
         files:
           source: [tests/]
         requirements:
-          run: ["python ${{ python_min }}.*", numpy 1.26.*, pip, pytest]
+          run: ["python ${{ python_min }}.*", numpy 1.26.*, pip, pytest, pytest-xdist]
           build:
             - if: cuda
               then: cuda-driver-dev_linux-64 12.*
