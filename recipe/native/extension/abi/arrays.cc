@@ -86,10 +86,6 @@ Index channel_block(const mxnet::NDArray& array) {
   return block;
 }
 
-bool has_channel_blocks(const mxnet::NDArray& array, Index block) {
-  return is_blocked(array) && is_permutation(array) && channel_block(array) == block;
-}
-
 void declare_channel_blocks(const mxnet::NDArray& array, Index block) {
   dnnl::memory::desc description;
   dnnl_memory_desc_t& layout = description.data;
@@ -98,13 +94,17 @@ void declare_channel_blocks(const mxnet::NDArray& array, Index block) {
   layout.ndims = array.shape().ndim();
   layout.data_type = dnnl_f32;
   layout.format_kind = dnnl_blocked;
-  blocking.inner_nblks = 1;
-  blocking.inner_blks[0] = block;
-  blocking.inner_idxs[0] = 1;
   for (Index axis = layout.ndims - 1, stride = block; axis >= 0; --axis) {
     layout.dims[axis] = layout.padded_dims[axis] = array.shape()[axis];
     blocking.strides[axis] = stride;
     stride *= layout.dims[axis] / (axis == 1 ? block : 1);
+  }
+  if (block == layout.dims[1]) {
+    blocking.strides[1] = 1;
+  } else {
+    blocking.inner_nblks = 1;
+    blocking.inner_blks[0] = block;
+    blocking.inner_idxs[0] = 1;
   }
   declare_layout(array, description);
 }

@@ -23,9 +23,7 @@ bool is_permutation(const mxnet::NDArray& array);
 // As Call::channel_block, or 0 for any other layout.
 Index channel_block(const mxnet::NDArray& array);
 
-// Whether any array lies as (batch, channels / block, other axes..., block).
-bool has_channel_blocks(const mxnet::NDArray& array, Index block);
-// Declares that the memory of a float32 array does.
+// Declares that a float32 array lies as (batch, channels / block, other axes..., block).
 void declare_channel_blocks(const mxnet::NDArray& array, Index block);
 // Declares that the memory of `array` is laid out as that of the blocked `model`.
 void adopt_layout(const mxnet::NDArray& array, const mxnet::NDArray& model);

@@ -50,9 +50,9 @@ struct Call {
   bool needs_gradient;
   // Shared by the forward and backward runs of a stateful operator, and otherwise null.
   std::any* state;
-  // Above 1 only for a BlockedRun, or Layouts::kByChannel. Every array with the shape of the
-  // largest input then lies in memory as (batch, channels / block, other axes..., block), and the
-  // others are row-major.
+  // Above 1 only with Layouts::kByChannel. Every array with the shape of the largest input then
+  // lies in memory as (batch, channels / block, other axes..., block), and the others are
+  // row-major.
   Index channel_block = 1;
 
   // Repoints each input that shares memory with an output to a copy, which the result owns.

@@ -24,21 +24,24 @@ using Run = std::function<bool(Call&)>;
 // Which of oneDNN's layouts `run` takes as they are. It gets row-major copies of the rest.
 enum class Layouts {
   kRowMajor,
-  // Any, if all arrays have the same shape and layout.
+  // Any, if all arrays have the same shape and can be given the same layout.
   kElementwise,
-  // Those that Call::channel_block describes. If `run` declines one, it is tried on row-major
-  // arrays.
+  // Those that Call::channel_block describes. A call that `run` declines is tried row-major.
   kByChannel,
 };
 
-// A run on images in a layout of its own choice. The first inputs and the first output lie as
-// Call::channel_block says, and the other arrays are row-major. No output is added to or overlaps.
+// How each array of a call lies, as Call::channel_block would say. 0 is any other layout.
+struct Blocks {
+  std::vector<Index> in, out;
+};
+
+// A run on float32 images in layouts of its own choice. No output is added to or overlaps.
 struct BlockedRun {
-  // 0 declines the call. As for `when`, every `data` may be null.
-  Index (*choose_block)(const Call&);
-  int images;
+  // Changes the present layouts into those that it wants, or declines the call. As for `when`,
+  // every `data` may be null.
+  bool (*choose)(const Call&, Blocks&);
   // May still decline, after it has written.
-  bool (*run)(Call&);
+  bool (*run)(Call&, const Blocks&);
 };
 
 struct Operator {
@@ -65,8 +68,7 @@ struct Operator {
   Operator& layouts(Layouts accepted) { return set(accepted_layouts, accepted); }
   // The stock operator gets the other layouts, in place of `run` getting row-major copies.
   Operator& never_reorders() { return set(takes_copies, false); }
-  // An output may be exactly an input. The stock operator is trusted with that where it declares
-  // so.
+  // An output may be exactly an input. The stock operator is trusted where it declares the same.
   Operator& in_place() { return set(works_in_place, true); }
   // `run` honours kAdd itself, or without one the stock operator does.
   Operator& adds() { return set(honours_add, true); }

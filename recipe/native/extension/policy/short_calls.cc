@@ -11,8 +11,7 @@ namespace {
 
 // Too few for any kernel to start threads.
 constexpr Index kFewElements = 4096;
-// A few milliseconds of work. Longer calls leave the caller free, as the hand-over no longer
-// counts.
+// A few milliseconds of work. Longer calls repay the hand-over, and leave the caller free.
 constexpr Index kMostElements = 1 << 23;
 // In a long graph of operators that keep to one thread, a worker computes while the caller queues.
 constexpr Index kFewCalls = 8, kElementsForThreads = 1 << 16;

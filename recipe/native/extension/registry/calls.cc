@@ -1,5 +1,4 @@
-// A call that has come twice, with the same keywords, shapes and types, follows a plan from then
-// on.
+// Once a call has come twice, with the same keywords, shapes and types, it follows a plan.
 #include "registry/calls.h"
 
 #include <mxnet/imperative.h>

@@ -264,8 +264,11 @@ class Adapter {
     if (ours_.accepted_layouts == Layouts::kByChannel) {
       call.channel_block = abi::channel_block(*leader);
     }
+    const auto copies = follow_layout(*leader, call, inputs);
     const bool is_done = run_ours(call);
     call.channel_block = 1;
+    for (size_t i = 0; !copies.empty() && i < inputs.size(); ++i)
+      call.in[i] = abi::to_tensor(inputs[i]);
     for (size_t i = 0; is_done && i < outputs.size(); ++i) {
       if (call.out[i].wanted() && outputs[i].shape() == leader->shape()) {
         abi::adopt_layout(outputs[i], *leader);

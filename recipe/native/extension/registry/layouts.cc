@@ -15,14 +15,28 @@ void drop_layout_before_write(mxnet::NDArray* array) {
   abi::is_part(*array) ? abi::reorder_in_place(*array) : abi::forget_layout(*array);
 }
 
-void cut_into_blocks(Tensor& images, Index block, Buffer& memory) {
+// As in Blocks.
+Index block_of(const mxnet::NDArray& array) {
+  if (!abi::is_blocked(array)) return 1;
+  return abi::is_permutation(array) ? abi::channel_block(array) : 0;
+}
+
+bool nest(Index a, Index b) { return a > 0 && b > 0 && std::max(a, b) % std::min(a, b) == 0; }
+
+// Repoints `images` to a copy in `memory`. The blocks must nest.
+void change_block(Tensor& images, Index from, Index to, Buffer& memory) {
   const Index bytes = element_bytes(images.type), area = images.extent(2, images.ndim);
-  char* blocked = memory.reserve<char>(images.bytes());
-  kernels::copy_strided(blocked, images.as<char>(), bytes,
-                        {{images.extent(0, 2) / block, block * area * bytes, block * area * bytes},
-                         {area, block * bytes, bytes},
-                         {block, bytes, area * bytes}});
-  images.data = blocked;
+  const Index small = std::min(from, to), large = std::max(from, to);
+  const auto to_next_part = [&](Index block) {
+    return small * bytes * (block == small ? area : 1);
+  };
+  char* copy = memory.reserve<char>(images.bytes());
+  kernels::copy_strided(copy, images.as<char>(), bytes,
+                        {{images.extent(0, 2) / large, large * area * bytes, large * area * bytes},
+                         {area, to * bytes, from * bytes},
+                         {large / small, to_next_part(to), to_next_part(from)},
+                         {small, bytes, bytes}});
+  images.data = copy;
 }
 
 }  // namespace
@@ -40,8 +54,9 @@ const mxnet::NDArray* shared_layout(Layouts accepted, const Call& call, const ab
     return by_channel && tensor.size < whole.size && !abi::is_blocked(array);
   };
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const bool follows = call.in[i].has_shape_of(whole) && abi::is_blocked(inputs[i]) &&
-                         !inputs[i].IsView() && abi::have_same_layout(inputs[i], *leader);
+    const bool follows =
+        call.in[i].has_shape_of(whole) && abi::is_blocked(inputs[i]) && !inputs[i].IsView() &&
+        (abi::have_same_layout(inputs[i], *leader) || nest(block_of(inputs[i]), block_of(*leader)));
     if (!follows && !stays_row_major(call.in[i], inputs[i])) return nullptr;
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -51,6 +66,17 @@ const mxnet::NDArray* shared_layout(Layouts accepted, const Call& call, const ab
     if (output.wanted() && !follows && !stays_row_major(output, outputs[i])) return nullptr;
   }
   return &*leader;
+}
+
+std::vector<Buffer> follow_layout(const mxnet::NDArray& leader, Call& call,
+                                  const abi::Arrays& inputs) {
+  std::vector<Buffer> copies;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!abi::is_blocked(inputs[i]) || abi::have_same_layout(inputs[i], leader)) continue;
+    const Index from = block_of(inputs[i]), to = block_of(leader);
+    if (from != to) change_block(call.in[i], from, to, copies.emplace_back());
+  }
+  return copies;
 }
 
 abi::Arrays to_row_major(const Call& call, const abi::Arrays& inputs, const abi::Arrays& outputs) {
@@ -74,8 +100,10 @@ abi::Arrays readable_inputs(const abi::Arrays& inputs, bool all) {
 
 bool try_blocked_run(const BlockedRun& blocked, const Call& given, const abi::Arrays& inputs,
                      const abi::Arrays& outputs) {
-  const Index block = blocked.choose_block(given);
-  if (block == 0) return false;
+  std::vector<Index> present(inputs.size());
+  std::transform(inputs.begin(), inputs.end(), present.begin(), block_of);
+  Blocks wanted{present, std::vector<Index>(outputs.size(), 1)};
+  if (!blocked.choose(given, wanted)) return false;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Output& output = given.out[i];
     const auto overlaps = [&](const Tensor& input) { return overlap(input, output); };
@@ -86,19 +114,23 @@ bool try_blocked_run(const BlockedRun& blocked, const Call& given, const abi::Ar
     }
   }
   Call call = given;
-  call.channel_block = block;
   abi::Arrays row_major;
-  std::vector<Buffer> cut(blocked.images);
-  for (int i = 0; i < int(inputs.size()); ++i) {
-    const bool is_image = i < blocked.images;
-    if (is_image && abi::has_channel_blocks(inputs[i], block)) continue;
-    if (abi::is_blocked(inputs[i])) {
+  std::vector<Buffer> copies;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Index to = wanted.in[i];
+    Index from = present[i];
+    if (from == to) continue;
+    if (!nest(from, to)) {
       call.in[i].data = abi::to_tensor(row_major.emplace_back(inputs[i].Reorder2Default())).data;
+      from = 1;
     }
-    if (is_image) cut_into_blocks(call.in[i], block, cut[i]);
+    if (from != to) change_block(call.in[i], from, to, copies.emplace_back());
   }
-  if (!blocked.run(call)) return false;
-  if (call.out[0].wanted()) abi::declare_channel_blocks(outputs[0], block);
+  if (!blocked.run(call, wanted)) return false;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (call.out[i].wanted() && wanted.out[i] > 1)
+      abi::declare_channel_blocks(outputs[i], wanted.out[i]);
+  }
   return true;
 }
 

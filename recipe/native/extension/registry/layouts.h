@@ -11,6 +11,10 @@ namespace extension {
 const mxnet::NDArray* shared_layout(Layouts accepted, const Call& call, const abi::Arrays& inputs,
                                     const abi::Arrays& outputs);
 
+// Repoints the inputs that lie in other blocks than that leader to copies, which the result owns.
+[[nodiscard]] std::vector<Buffer> follow_layout(const mxnet::NDArray& leader, Call& call,
+                                                const abi::Arrays& inputs);
+
 // Makes the outputs row-major, and returns the inputs as readable_inputs does for all.
 abi::Arrays to_row_major(const Call& call, const abi::Arrays& inputs, const abi::Arrays& outputs);
 

@@ -1,6 +1,5 @@
 // What the engine works out for a call before it queues it: the parsed keywords, the outputs'
-// shapes and types, the function and its resources. A call that is like an earlier one needs only
-// this.
+// shapes and types, the function and its resources. A repeated call needs only this.
 #pragma once
 
 #include <memory>

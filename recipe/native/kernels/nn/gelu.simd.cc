@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "simd/define_function.h"
 #include "simd/map.h"
 #include "simd/maths.h"
 
@@ -11,7 +12,7 @@ namespace kernels {
 using namespace ISA;
 namespace {
 
-constexpr Index kCost = 8, kBlock = 1024;
+constexpr Index kCost = 8, kBlock = 2048;
 
 // Beyond this the density is 0 in either type. Infinities must not multiply that.
 template <class T>
@@ -55,7 +56,7 @@ struct Formulas {
     // With t = a / sqrt(2), the series is in t / (1 + t) - 0.4, from t = 2 / 3.
     tail_per_bell = Series::erfc2(
         quotient(xsimd::fma(a, V(0.6f), V(float(-0.4 * M_SQRT2))), a + float(M_SQRT2)));
-    central = xsimd::fma(x * float(M_SQRT1_2 / 2), Series::erf1(-exponent), V(0.5f));
+    central = xsimd::fma(x * float(M_SQRT1_2 / 2), Series::erf1(x * 0.5f * x), V(0.5f));
   }
 
   // `tail_per_bell` is for both tails together, and `central` is the probability up to kCentre.
@@ -75,15 +76,6 @@ INLINE Normal<float> normal(Vec<float> x) {
   const Vec<float> bell = pick(a < 13.f, at.bell, 0), tail = bell * 0.5f * at.tail_per_bell;
   return {bell * float(kPeakDensity),
           xsimd::select(a < kCentre, at.central, xsimd::select(x < 0.f, tail, 1.f - tail))};
-}
-
-// Right only from kLowerTail on. Beyond 6 the tail is lost in rounding.
-INLINE Vec<float> gelu_above_tail(Vec<float> x) {
-  const Vec<float> size = xsimd::abs(x), a = xsimd::min(size, Vec<float>(6.f));
-  const Formulas at(x, a);
-  const Vec<float> outer =
-      xsimd::fma(a * -0.5f * at.bell, at.tail_per_bell, xsimd::max(x, Vec<float>(0.f)));
-  return xsimd::select(size >= kCentre, outer, x * at.central);
 }
 
 // xsimd's series give only eleven digits here, so this is the C library's.
@@ -106,6 +98,81 @@ void gelu_row(Index size, const double* in, double* out) {
   map_row(size, out, gelu, in);
 }
 
+INLINE Vec<float> gelu_in_centre(Vec<float> x) { return x * Formulas(x, xsimd::abs(x)).central; }
+
+// Right only from kLowerTail on. Beyond 6 the tail is lost in rounding.
+INLINE Vec<float> gelu_off_centre(Vec<float> x) {
+  const Vec<float> a = xsimd::min(xsimd::abs(x), Vec<float>(6.f));
+  const Formulas at(x, a);
+  return xsimd::fma(a * -0.5f * at.bell, at.tail_per_bell, xsimd::max(x, Vec<float>(0.f)));
+}
+
+// Only the ratio of the tail to the bell needs double precision, until the bell underflows.
+INLINE Vec<float> gelu_in_tail(Vec<float> x) {
+  using V = Vec<double>;
+  using Series = xsimd::kernel::detail::erf_kernel<V>;
+  const auto per_bell = [](V wide, V) INLINE_LAMBDA {
+    const V t = wide * -M_SQRT1_2;
+    return wide * 0.5 * xsimd::select(t < 2.2, Series::erfc2(t), Series::erfc3(t));
+  };
+  const Vec<float> half = x * -0.5f, exponent = half * x;
+  const Vec<float> result =
+      modest_exponential(exponent, remainder_of_product<float>(half, x, exponent)) *
+      through_double(per_bell, x, x);
+  const auto whole = [](V unbounded, V) {
+    const V wide = at_least_far_left<double>(unbounded);
+    return wide * 0.5 * xsimd::erfc(wide * -M_SQRT1_2);
+  };
+  constexpr float kReach = -6 * M_SQRT2;
+  if (__builtin_expect(xsimd::none(x < kReach), 1)) return result;
+  return xsimd::select(x < kReach, through_double(whole, x, x), result);
+}
+
+void gelu_of_tail(Index size, float* values) {
+  map_row(size, values, [](Vec<float> x) { return gelu_in_tail(x); }, values);
+}
+
+#ifdef __AVX512F__
+// As map_row for up to kBlock values, but the rare ones are packed together and go to `redo`.
+template <class Function, class IsRare>
+INLINE void map_sorting_out(Index size, const float* in, float* out, Function function,
+                            IsRare is_rare, void (*redo)(Index, float*)) {
+  using V = Vec<float>;
+  float rare[kBlock + kWidth<float>];
+  Index count = 0;
+  const auto for_vectors = [&](auto body) INLINE_LAMBDA {
+    Index i = 0;
+    for (; i + kWidth<float> <= size; i += kWidth<float>)
+      body(i, V::load_unaligned(in + i), kWidth<float>);
+    if (i < size) body(i, load_first(in + i, size - i), size - i);
+  };
+  for_vectors([&](Index, V x, Index) INLINE_LAMBDA {
+    const __mmask16 chosen = is_rare(x).data;
+    _mm512_storeu_ps(rare + count, _mm512_mask_compress_ps(x, chosen, x));
+    count += __builtin_popcount(chosen);
+  });
+  redo(count, rare);
+  count = 0;
+  for_vectors([&](Index i, V x, Index lanes) INLINE_LAMBDA {
+    prefetch_ahead(in + i, kBlock * sizeof(float)), prefetch_ahead(out + i);
+    const __mmask16 chosen = is_rare(x).data;
+    const V result = _mm512_mask_expand_ps(function(x), chosen, V::load_unaligned(rare + count));
+    lanes == kWidth<float> ? result.store_unaligned(out + i)
+                           : store_first<float>(out + i, lanes, result);
+    count += __builtin_popcount(chosen);
+  });
+}
+
+void gelu_of_outliers(Index size, float* values) {
+  map_sorting_out(size, values, values, FUNCTION((Vec<float> x), gelu_off_centre(x)),
+                  FUNCTION((Vec<float> x), x < kLowerTail), gelu_of_tail);
+}
+
+void gelu_block(Index size, const float* in, float* out) {
+  map_sorting_out(size, in, out, FUNCTION((Vec<float> x), gelu_in_centre(x)),
+                  FUNCTION((Vec<float> x), xsimd::abs(x) >= kCentre), gelu_of_outliers);
+}
+#else
 // Lists where the values in the lower tail are, and returns their number. It may write kSure more.
 constexpr Index kSure = 5;
 Index find_lower_tail(Index size, const float* in, std::uint16_t* places) {
@@ -127,23 +194,23 @@ Index find_lower_tail(Index size, const float* in, std::uint16_t* places) {
   return count;
 }
 
-// The few values in the lower tail are gathered, and computed again in double.
-void gelu_row(Index size, const float* in, float* out) {
-  double tail[kBlock];
+// The few values in the lower tail are gathered, and computed again.
+void gelu_block(Index size, const float* in, float* out) {
+  float tail[kBlock];
   std::uint16_t places[kBlock + kSure];
-  const auto gelu = [](Vec<float> x) INLINE_LAMBDA { return gelu_above_tail(x); };
-  const auto gelu_of_tail = [](Vec<double> unbounded) {
-    const Vec<double> x = at_least_far_left<double>(unbounded);
-    return x * 0.5 * xsimd::erfc(x * -M_SQRT1_2);
+  const auto gelu = [](Vec<float> x) INLINE_LAMBDA {
+    return xsimd::select(xsimd::abs(x) >= kCentre, gelu_off_centre(x), gelu_in_centre(x));
   };
-  for (Index first = 0; first < size; first += kBlock) {
-    const Index length = least(size - first, kBlock);
-    const Index count = find_lower_tail(length, in + first, places);
-    for (Index i = 0; i < count; ++i) tail[i] = in[first + places[i]];
-    map_row_in_pairs(length, out + first, gelu, in + first);
-    map_row(count, tail, gelu_of_tail, tail);
-    for (Index i = 0; i < count; ++i) out[first + places[i]] = tail[i];
-  }
+  const Index count = find_lower_tail(size, in, places);
+  for (Index i = 0; i < count; ++i) tail[i] = in[places[i]];
+  map_row_in_pairs(size, out, gelu, in);
+  gelu_of_tail(count, tail);
+  for (Index i = 0; i < count; ++i) out[places[i]] = tail[i];
+}
+#endif
+
+void gelu_row(Index size, const float* in, float* out) {
+  for (Index i = 0; i < size; i += kBlock) gelu_block(least(size - i, kBlock), in + i, out + i);
 }
 
 }  // namespace

@@ -19,13 +19,16 @@ void product(Index m, Index n, Index k, const T* a, bool transpose_a, const T* b
 }
 
 // Sequences are independent, so each thread takes some through every step and waits for no other.
-// But each would read all of the weights, so large ones are shared out at every step instead.
+// But each reads all of the weights, and large ones take more sequences to repay that. With too
+// few, the weights are shared out at every step instead.
 template <class T, class Body>
 void for_sequences(const RecurrentShape& shape, const Body& body) {
-  constexpr Index kFewestSequences = 4, kCachedBytes = 512 << 10;
+  constexpr Index kFewestSequences = 4, kBytesPerSequence = 128 << 10;
   const Index bytes = shape.cell.gates() * shape.cell.size * shape.state_size * sizeof(T);
-  const Index most = bytes > kCachedBytes ? 1 : available_threads();
-  const Index groups = std::clamp<Index>(shape.batch / kFewestSequences, 1, most);
+  const Index threads = available_threads();
+  const bool repays =
+      bytes <= kBytesPerSequence * std::max(kFewestSequences, shape.batch / threads);
+  const Index groups = std::clamp<Index>(shape.batch / kFewestSequences, 1, repays ? threads : 1);
   const Index cost = shape.steps * shape.batch / groups * shape.cell.size * shape.state_size / 8;
   parallel_for(groups, cost, [&](Index begin, Index end) {
     for (Index group = begin; group < end; ++group) {

@@ -35,7 +35,7 @@ Cut strips_of(Index channels, Index others = 1) {
 // Room for `count` sets of planes.
 class Panels {
  public:
-  // The spare cache line keeps the planes from sharing the caches' sets.
+  // The spare cache lines keep the planes from sharing the caches' sets.
   Panels(Index count, Index rows, Index ld)
       : ld_(ld), stride_(pieces(rows * ld, 1024) * 1024 + 64 + 16) {
     data_ = memory_.reserve<float>(count * kPlanes * stride_);

@@ -10,13 +10,13 @@
 
 namespace kernels::winograd {
 
-// The block of channels that images must have, which is a vector.
+// A vector of channels. The blocks of images must be multiples of it.
 Index channel_block();
 
 // In memory as (count, channels / block, height, width, block).
 struct Images {
   float* data;
-  Index count, channels, height, width;
+  Index count, channels, height, width, block;
 };
 
 // The weights are row-major, as (out's channels, in's channels, 3, 3). The padding is what the

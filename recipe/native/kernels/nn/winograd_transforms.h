@@ -1,5 +1,4 @@
-// Between arrays and the 16 matrices that nn/winograd.h multiplies. Each runs on the calling
-// thread.
+// Between arrays and the 16 matrices that nn/winograd.h multiplies, on the calling thread.
 #pragma once
 
 #include "nn/winograd.h"

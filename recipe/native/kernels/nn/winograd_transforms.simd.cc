@@ -15,7 +15,8 @@ namespace lanes = batched_linalg::ISA;
 using V = Vec<float>;
 constexpr Index kBlock = kWidth<float>, kTaps = 9;
 
-// Calls body(row, column, where that block of channels starts in `images`, top, left).
+// Calls body(row, column, where that vector of channels starts in `images`, top, left), in the
+// order of memory.
 template <class Body>
 INLINE void for_tiles(const Images& images, const Images& out, Span tiles, Span channels,
                       Body body) {
@@ -23,10 +24,12 @@ INLINE void for_tiles(const Images& images, const Images& out, Span tiles, Span 
   const Index area = images.height * images.width;
   const Index first_x = tiles.first % across, first_y = tiles.first / across % down;
   const Index first_image = tiles.first / across / down;
-  for (Index column = 0; column < channels.count; column += kBlock) {
-    Index plane = (first_image * images.channels + channels.first + column) * area;
+  Index inner = channels.first % images.block;
+  for (Index column = 0, run; column < channels.count; column += run, inner = 0) {
+    run = least(images.block - inner, channels.count - column);
+    Index plane = (first_image * images.channels + channels.first + column - inner) * area + inner;
     for (Index row = 0, x = first_x, y = first_y; row < tiles.count; ++row) {
-      body(row, column, plane, 2 * y, 2 * x);
+      for (Index i = 0; i < run; i += kBlock) body(row, column + i, plane + i, 2 * y, 2 * x);
       if (++x < across) continue;
       x = 0;
       if (++y < down) continue;
@@ -41,7 +44,8 @@ template <Index kSide>
 INLINE void load_square(const Images& images, Index plane, Index top, Index left,
                         V (&pixels)[kSide][kSide]) {
   const auto load = [&](Index i, Index j) INLINE_LAMBDA {
-    return V::load_unaligned(images.data + plane + ((top + i) * images.width + left + j) * kBlock);
+    return V::load_unaligned(images.data + plane +
+                             ((top + i) * images.width + left + j) * images.block);
   };
   if (top >= 0 && left >= 0 && top + kSide <= images.height && left + kSide <= images.width) {
     UNROLL for (Index i = 0; i < kSide; ++i) {
@@ -152,11 +156,11 @@ bool to_results(Planes planes, const float* bias, Span tiles, Span channels, con
               V products[4][4];
               load_products(planes, row, column, products);
               const V shift = bias ? V::load_unaligned(bias + channels.first + column) : V(0.f);
-              float* const corner = out.data + plane + (top * out.width + left) * kBlock;
+              float* const corner = out.data + plane + (top * out.width + left) * out.block;
               transform<2>(products, kToResult, [&](Index i, Index j, V value) INLINE_LAMBDA {
                 if (top + i == out.height || left + j == out.width) return;
                 witness.see(value);
-                (value + shift).store_unaligned(corner + (i * out.width + j) * kBlock);
+                (value + shift).store_unaligned(corner + (i * out.width + j) * out.block);
               });
             });
   return witness.are_all_finite();
@@ -188,6 +192,8 @@ void from_filters(const Filters& given, Span in, Span out, Planes planes) {
       const float* const values = first + column * filters.out_stride + group * kTaps;
       lanes::to_lanes(values, runs, rows * kTaps, taps);
       for (Index row = 0; row < rows; ++row) {
+        if (row < kBlock)
+          prefetch_run(values + row * filters.out_stride + kGroup * kTaps, kGroup * kTaps);
         UNROLL for (Index i = 0; i < kTaps; ++i) filter[i / 3][i % 3] = taps[row * kTaps + i];
         store_transformed(filter, kOfFilter, planes, group + row, column);
       }

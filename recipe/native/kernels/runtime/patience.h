@@ -19,8 +19,7 @@ class Patience {
     return now < alone_until_ && size <= largest_alone_;
   }
 
-  // The calling thread ran out of work at `worked`. A wait counts if it cost more than the team
-  // saved.
+  // The caller ran out of work at `worked`. A wait counts if it cost more than the team saved.
   void note_loop(int threads, double size, Clock::time_point began, Clock::time_point worked,
                  Clock::time_point ended) {
     const Clock::duration wait = ended - worked;

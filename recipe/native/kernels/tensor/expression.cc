@@ -159,7 +159,11 @@ void Source<T>::expand(const Input& input, Index first, Index count, T* out) con
 template <class T>
 void Source<T>::compute_rows(Index first, Index count, T* out) const {
   const Index length = lengths_[0];
-  alignas(64) T repeated[kMostOperands][kLoopStep];
+  // A vector that was just filled can be read only once all earlier stores are done, so several
+  // rows' constants are filled at once.
+  constexpr Index kRowsAtOnce = 16;
+  alignas(64) T repeated[kMostOperands][kRowsAtOnce][kLoopStep];
+  LoopInputs given{};
   Index row = first / length, column = first % length;
   while (count > 0) {
     const T* starts[kMostOperands];
@@ -171,19 +175,21 @@ void Source<T>::compute_rows(Index first, Index count, T* out) const {
       const Index place = rest % lengths_[axis];
       for (int k = 0; k < count_; ++k) starts[k] += place * inputs_[k].strides[axis];
     }
-    const Index rows = lengths_[1] - row % lengths_[1];
-    for (Index i = 0; i < rows && count > 0; ++i, column = 0) {
-      LoopInputs given{};
+    const Index rows =
+        std::min({kRowsAtOnce, lengths_[1] - row % lengths_[1], (column + count - 1) / length + 1});
+    for (int k = 0; k < count_; ++k) {
+      if (inputs_[k].strides[0] != 0) continue;
+      for (Index i = 0; i < rows; ++i)
+        fill_row(starts[k][i * inputs_[k].strides[1]], kLoopStep, repeated[k][i]);
+    }
+    for (Index i = 0; i < rows; ++i, column = 0) {
       for (int k = 0; k < count_; ++k) {
-        const T* values = starts[k] + i * inputs_[k].strides[1];
         const bool varies = inputs_[k].strides[0] != 0;
-        if (!varies) fill_row(*values, kLoopStep, repeated[k]);
-        given.values[k] = varies ? values + column : repeated[k];
+        given.values[k] = varies ? starts[k] + i * inputs_[k].strides[1] + column : repeated[k][i];
         given.masks[k] = varies ? -1 : 0;
       }
       const Index run = std::min(count, length - column);
-      run < kLoopStep || run % kLoopStep == 0 ? apply(given, run, out)
-                                              : apply_overlapping(given, run, out);
+      apply(given, run, out);
       out += run;
       count -= run;
     }
@@ -191,23 +197,27 @@ void Source<T>::compute_rows(Index first, Index count, T* out) const {
   }
 }
 
-// The last step overlaps the one before it. It comes first, as `out` may be an operand.
+// The last step overlaps the one before it. If `out` is an operand, it has to come first.
 template <class T>
 void Source<T>::apply_overlapping(const LoopInputs& given, Index count, T* out) const {
-  LoopInputs last = given;
+  LoopInputs last{};
+  bool is_in_place = false;
   for (int k = 0; k < count_; ++k) {
+    last.masks[k] = given.masks[k];
     last.values[k] = static_cast<const T*>(given.values[k]) + ((count - kLoopStep) & last.masks[k]);
+    is_in_place |= given.values[k] == out;
   }
   alignas(64) T results[kLoopStep];
-  loop_(kLoopStep, last, results);
+  if (is_in_place) loop_(kLoopStep, last, results);
   loop_(count - count % kLoopStep, given, out);
-  std::memcpy(out + count - kLoopStep, results, sizeof results);
+  T* const end = out + count - kLoopStep;
+  is_in_place ? void(std::memcpy(end, results, sizeof results)) : loop_(kLoopStep, last, end);
 }
 
 template <class T>
 void Source<T>::compute(Index first, Index count, T* out) const {
   if (follows_rows_) return compute_rows(first, count, out);
-  if (is_identity_ && inputs_[0].kind == Kind::kWhole) {
+  if (is_identity_ && inputs_[0].kind == Kind::kWhole && !inputs_[0].values) {
     return load(inputs_[0].operand.type, inputs_[0].operand.data, first, count, out);
   }
   alignas(64) T rooms[kMostOperands][kBlock + kLoopStep];
@@ -247,6 +257,8 @@ void Source<T>::compute(Index first, Index count, T* out) const {
 template <class T>
 void Source<T>::apply(LoopInputs& given, Index count, T* out) const {
   const Index left = count % kLoopStep, whole = count - left;
+  // A cheap function does not branch on a whole vector, so it may meet a value twice.
+  if (whole > 0 && left > 0 && cost_ == 1) return apply_overlapping(given, count, out);
   if (whole > 0) loop_(whole, given, out);
   if (left == 0) return;
 

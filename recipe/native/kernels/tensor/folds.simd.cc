@@ -89,12 +89,8 @@ struct Rule {
   static Total<T> row(Index length, const T* in) {
     constexpr bool kHasShortcut = kIsChoice ? std::is_floating_point_v<T> : fold == Fold::kQuickSum;
     if constexpr (kHasShortcut) {
-      if (const Index whole = length - length % (4 * kWidth<T>)) {
-        if (double total, error = 0; fold_ordinary_values(whole, in, total)) {
-          if (whole < length) combine(total, error, careful_row(length - whole, in + whole));
-          return total;
-        }
-      }
+      if (double total; length >= 4 * kWidth<T> && fold_ordinary_values(length, in, total))
+        return total;
     }
     return careful_row(length, in);
   }
@@ -105,13 +101,7 @@ struct Rule {
     const auto better = [](auto a, auto b) { return (fold == Fold::kMax ? a > b : a < b) ? a : b; };
     Lanes<T> best = load_as<T>(in), sum = {};
     Lanes<double> totals[2] = {};
-    for (Index i = 0; i < length; i += 4 * kStep) {
-      Lanes<T> v[4];
-#pragma GCC unroll 4
-      for (Index k = 0; k < 4; ++k) {
-        if (k * kVectorBytes % 64 == 0) prefetch_ahead(in + i + k * kStep);
-        v[k] = load_as<T>(in + i + k * kStep);
-      }
+    const auto take = [&](const Lanes<T>(&v)[4]) {
       const Lanes<T> four = (v[0] + v[1]) + (v[2] + v[3]);
       if constexpr (kIsChoice) {
         best = better(best, better(better(v[0], v[1]), better(v[2], v[3])));
@@ -119,6 +109,29 @@ struct Rule {
       } else {
         add_widened(totals, four);
       }
+    };
+    Lanes<T> v[4];
+    Index i = 0;
+    for (; i + 4 * kStep <= length; i += 4 * kStep) {
+#pragma GCC unroll 4
+      for (Index k = 0; k < 4; ++k) {
+        if (k * kVectorBytes % 64 == 0) prefetch_ahead(in + i + k * kStep);
+        v[k] = load_as<T>(in + i + k * kStep);
+      }
+      take(v);
+    }
+    // The last four overlap those before. A sum leaves out what it has seen.
+    if (i < length) {
+      Lanes<T> places;
+#pragma GCC unroll 16
+      for (Index k = 0; k < kStep; ++k) places[k] = k;
+      const Index first = length - 4 * kStep;
+#pragma GCC unroll 4
+      for (Index k = 0; k < 4; ++k) {
+        v[k] = load_as<T>(in + first + k * kStep);
+        if (!kIsChoice) v[k] = places >= T(i - first - k * kStep) ? v[k] : Lanes<T>{};
+      }
+      take(v);
     }
     if constexpr (kIsChoice) {
       total = across<T, kStep>(best, better);
@@ -207,14 +220,28 @@ void with_rule(Fold fold, Action action) {
   }
 }
 
+// Where rows are evenly spaced, as they are unless they had to be computed.
+template <class T>
+Index bytes_to_next_four(const T* const (&rows)[4]) {
+  return 4 * Index(reinterpret_cast<std::uintptr_t>(rows[1]) -
+                   reinterpret_cast<std::uintptr_t>(rows[0]));
+}
+
+template <class... T>
+[[gnu::always_inline]] inline void prefetch_four(Index ahead, const T*... places) {
+  (prefetch_ahead(places, ahead), ...);
+}
+
 // Goes as far as there are whole vectors, and returns where it stopped.
 template <Fold fold, class T>
 Index choose_vectors(Index length, const T* const (&rows)[4], T* best) {
   // Keeps `b` if either is NaN.
   const auto better = [](auto a, auto b) { return (fold == Fold::kMax ? a > b : a < b) ? a : b; };
   const T *first = rows[0], *second = rows[1], *third = rows[2], *fourth = rows[3];
+  const Index ahead = bytes_to_next_four(rows);
   Index i = 0;
   for (; i + kWidth<T> <= length; i += kWidth<T>) {
+    prefetch_four(ahead, first + i, second + i, third + i, fourth + i);
     const Lanes<T> a = load_as<T>(first + i), b = load_as<T>(second + i), c = load_as<T>(third + i),
                    d = load_as<T>(fourth + i);
     const auto has_nan = (a != a) | (b != b) | (c != c) | (d != d);
@@ -270,11 +297,14 @@ void Folds<isa, T>::add_four_rows(Index length, const T* const (&rows)[4], Total
                                   Total<T>* errors) {
   Index i = 0;
   if constexpr (std::is_same_v<T, float>) {
+    const T *first = rows[0], *second = rows[1], *third = rows[2], *fourth = rows[3];
+    const Index ahead = bytes_to_next_four(rows);
     for (; i + kWidth<T> <= length; i += kWidth<T>) {
+      prefetch_four(ahead, first + i, second + i, third + i, fourth + i);
       Lanes<double> wide[2] = {load_as<double>(totals + i),
                                load_as<double>(totals + i + kWidth<double>)};
-      add_widened(wide, (load_as<T>(rows[0] + i) + load_as<T>(rows[1] + i)) +
-                            (load_as<T>(rows[2] + i) + load_as<T>(rows[3] + i)));
+      add_widened(wide, (load_as<T>(first + i) + load_as<T>(second + i)) +
+                            (load_as<T>(third + i) + load_as<T>(fourth + i)));
       store(totals + i, wide[0]);
       store(totals + i + kWidth<double>, wide[1]);
     }

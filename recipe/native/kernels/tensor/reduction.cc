@@ -12,7 +12,7 @@ namespace {
 // Narrow rows are taken several at a time, as one row of about this width.
 constexpr Index kWideRow = 128;
 // With fewer independent tiles than this, columns are cut into pieces for the threads to share.
-constexpr Index kEnoughTiles = 32;
+constexpr Index kEnoughTiles = 32, kEnoughShortTiles = 8;
 constexpr Index kValuesInPiece = 32768, kRowsInPiece = 128;
 
 Index pieces_of(Index length, Index piece) { return (length + piece - 1) / piece; }
@@ -140,6 +140,21 @@ void fold_tile(Fold fold, const Source<T>& source, Index first, Index rows, Inde
   }
 }
 
+// The same for kMax and kMin on wide rows, in the values' own type. A row may be taken twice.
+template <class T>
+void choose_in_tile(Fold fold, const Source<T>& source, Index first, Index rows, Index width,
+                    Index stride, T* best) {
+  std::fill_n(best, width, neutral<T>(fold));
+  for (Index row = 0; row < rows; row += 4) {
+    alignas(64) T rooms[4][kBlock];
+    const T* four[4];
+    for (int k = 0; k < 4; ++k) {
+      four[k] = row + k < rows ? source.read(first + (row + k) * stride, width, rooms[k]) : four[0];
+    }
+    dispatch([&](auto isa) { Folds<isa, T>::choose_of_four_rows(fold, width, four, best); });
+  }
+}
+
 // One total for each `piece` rows of each column.
 template <class T>
 void fold_pieces(Fold fold, const Source<T>& source, Lines lines, Index piece,
@@ -151,9 +166,16 @@ void fold_pieces(Fold fold, const Source<T>& source, Lines lines, Index piece,
     for (Index item = begin; item < end; ++item) {
       const Index slab = item / tiles, column = item % tiles * kBlock, row = slab % pieces * piece;
       const Index width = std::min(kBlock, lines.inner - column);
-      fold_tile(fold, source, (slab / pieces * lines.length + row) * lines.inner + column,
-                std::min(piece, lines.length - row), width, lines.inner, totals);
-      sink.take(slab * lines.inner + column, width, totals);
+      const Index first = (slab / pieces * lines.length + row) * lines.inner + column;
+      const Index rows = std::min(piece, lines.length - row), place = slab * lines.inner + column;
+      if ((fold == Fold::kMax || fold == Fold::kMin) && lines.inner > kWideRow / 2) {
+        alignas(64) T best[kBlock];
+        choose_in_tile(fold, source, first, rows, width, lines.inner, best);
+        sink.target.store(place, width, best);
+      } else {
+        fold_tile(fold, source, first, rows, width, lines.inner, totals);
+        sink.take(place, width, totals);
+      }
     }
   });
 }
@@ -165,7 +187,8 @@ void fold_lines(Fold fold, const Source<T>& source, Lines lines, const Sink<Tota
   if (lines.inner == 1) {
     if (lines.length <= piece) return fold_short_rows(fold, source, lines, sink);
   } else {
-    const bool is_cut = lines.outer * pieces_of(lines.inner, kBlock) < kEnoughTiles;
+    const Index enough = lines.length < 2 * kRowsInPiece ? kEnoughShortTiles : kEnoughTiles;
+    const bool is_cut = lines.outer * pieces_of(lines.inner, kBlock) < enough;
     piece = is_cut ? std::max(kRowsInPiece, kValuesInPiece / lines.inner) : lines.length;
     if (lines.length <= piece) return fold_pieces(fold, source, lines, piece, sink);
   }

@@ -98,6 +98,20 @@ INLINE Vec<T> error_function(Vec<T> x) {
   }
 }
 
+// xsimd's loses digits near the zeros, so it serves only floats, and those through doubles.
+template <class T>
+INLINE Vec<T> log_gamma(Vec<T> x) {
+  const Exact exact = [](double a, double) { return std::lgamma(a); };
+  if constexpr (kIsFloat<T>) {
+    const Mask<T> is_ordinary =
+        (x > T(-30)) & (x < kInfinity<T>)&((x > T(0)) | (xsimd::trunc(x) != x));
+    const auto wide = [](Vec<double> a, Vec<double>) { return xsimd::lgamma(a); };
+    return mended(through_double(wide, pick(is_ordinary, x, 1), x), ~is_ordinary, exact, x);
+  } else {
+    return recompute(x, Vec<T>(1), exact, x, x);
+  }
+}
+
 template <class V>
 INLINE V softplus(V x) {
   return pick(x > 0, x, 0) + xsimd::log1p(exponential(-abs(x)));
@@ -176,6 +190,7 @@ const Function* transcendental_functions<Isa::ISA>() {
       define("erf", 8, FUNCTION((auto x), error_function(x))),
       define("erf'", 4, FUNCTION((auto d, auto x), scaled(d, M_2_SQRTPI) * exp_of(-x * x))),
       define("erfinv'", 4, FUNCTION((auto d, auto y), scaled(d, 1 / M_2_SQRTPI) * exp_of(y * y))),
+      define("gammaln", 24, FUNCTION((auto x), log_gamma(x))),
       define("sigmoid", 5, FUNCTION((auto x), sigmoid(x))),
       define("softplus", 10, FUNCTION((auto x), softplus(x))),
       define("softplus'", 6, FUNCTION((auto d, auto y), -d * expm1_of(-y))),

@@ -18,15 +18,16 @@ Values whole_numbers(Index count) {
 }
 
 struct Batch {
-  Batch(Index count, Index channels, Index height, Index width)
+  Batch(Index count, Index channels, Index height, Index width, bool channels_last)
       : values(whole_numbers(count * channels * height * width)),
-        shape{nullptr, count, channels, height, width} {}
+        shape{nullptr, count, channels,
+              height,  width, channels_last ? channels : winograd::channel_block()} {}
 
   winograd::Images on(Values& memory) const {
-    return {memory.data(), shape.count, shape.channels, shape.height, shape.width};
+    return {memory.data(), shape.count, shape.channels, shape.height, shape.width, shape.block};
   }
   Index place(Index image, Index channel, Index y, Index x) const {
-    const Index block = winograd::channel_block();
+    const Index block = shape.block;
     const Index plane = (image * shape.channels + channel) / block;
     return ((plane * shape.height + y) * shape.width + x) * block + channel % block;
   }
@@ -35,11 +36,11 @@ struct Batch {
   winograd::Images shape;
 };
 
-void test(Index count, Index ins, Index outs, Index height, Index width, Index above,
-          Index before) {
+void test(Index count, Index ins, Index outs, Index height, Index width, Index above, Index before,
+          bool last_in, bool last_out) {
   describe("convolution", sizeof(float), {count, ins, outs, height, width, above, before});
-  Batch in(count, ins, height, width);
-  Batch heads(count, outs, height + 2 * above - 2, width + 2 * before - 2);
+  Batch in(count, ins, height, width, last_in);
+  Batch heads(count, outs, height + 2 * above - 2, width + 2 * before - 2, last_out);
   Values weights = whole_numbers(outs * ins * 9), bias = whole_numbers(outs);
   Values result(heads.values.size()), of_in(in.values.size()), of_weights(weights.size());
   const Index pixels = heads.shape.height * heads.shape.width;
@@ -78,8 +79,10 @@ void test(Index count, Index ins, Index outs, Index height, Index width, Index a
 }  // namespace
 
 void test_convolutions() {
-  test(1, 16, 16, 1, 1, 1, 1);
-  test(2, 80, 16, 3, 4, 1, 0);
-  test(1, 16, 80, 5, 2, 0, 3);
-  test(3, 16, 16, 17, 21, 1, 1);
+  test(1, 16, 16, 1, 1, 1, 1, false, false);
+  for (const bool last_in : {false, true}) {
+    test(2, 80, 32, 3, 4, 1, 0, last_in, !last_in);
+    test(1, 32, 80, 5, 2, 0, 3, last_in, last_in);
+  }
+  test(3, 32, 16, 17, 21, 1, 1, true, false);
 }

@@ -55,6 +55,7 @@ constexpr Unary kFractional[] = {
     {"degrees", "degrees", "_npi_degrees", nullptr},
     {"radians", "radians", "_npi_radians", nullptr},
     {"erf", "erf", nullptr, "erf'"},
+    {"gammaln", "gammaln", nullptr, nullptr},
     {"sigmoid", "sigmoid", "_npx_sigmoid", "sigmoid'"},
     {"softsign", "softsign", nullptr, "softsign'"},
 };

@@ -21,13 +21,10 @@ int fixed(const Keywords&, int ndim) {
   return std::min(kAxis, ndim - 1);
 }
 
-// Copies the parts into the whole, or if they are outputs out of it. Declines unless they make it
-// up.
+// Copies the parts into the whole, or outputs out of it, where each has `outer` rows. Declines
+// parts that do not make it up.
 template <class Part>
-bool copy_parts(const Call& call, FindAxis find_axis, const Tensor& whole,
-                const std::vector<Part>& parts) {
-  if (!whole.is_known() || whole.size == 0 || whole.ndim == 0) return false;
-  const Index outer = whole.extent(0, find_axis(call.keywords, whole.ndim));
+bool copy_rows(Index outer, const Tensor& whole, const std::vector<Part>& parts) {
   Integers starts(parts.size() + 1);
   for (size_t i = 0; i < parts.size(); ++i) {
     if (!parts[i].is_known() || parts[i].type != whole.type) return false;
@@ -53,6 +50,13 @@ bool copy_parts(const Call& call, FindAxis find_axis, const Tensor& whole,
   return true;
 }
 
+template <class Part>
+bool copy_parts(const Call& call, FindAxis find_axis, const Tensor& whole,
+                const std::vector<Part>& parts) {
+  return whole.is_known() && whole.size > 0 && whole.ndim > 0 &&
+         copy_rows(whole.extent(0, find_axis(call.keywords, whole.ndim)), whole, parts);
+}
+
 Run join(FindAxis find_axis) {
   return [find_axis](Call& call) { return copy_parts(call, find_axis, call.out[0], call.in); };
 }
@@ -61,17 +65,59 @@ Run split(FindAxis find_axis) {
   return [find_axis](Call& call) { return copy_parts(call, find_axis, call.in[0], call.out); };
 }
 
+template <class Part>
+bool are_images(const std::vector<Part>& arrays, Index block) {
+  return std::all_of(arrays.begin(), arrays.end(), [&](const Tensor& array) {
+    return array.type == Type::kFloat32 && array.ndim == 4 && array.size > 0 &&
+           array.shape[1] % block == 0;
+  });
+}
+
+bool is_along_channels(const Call& call, Index block) {
+  return are_images(call.in, block) && are_images(call.out, block) &&
+         call.keywords.integer("dim").value_or(1) == 1;
+}
+
 // oneDNN joins whole blocks of channels in the convolutions' own layout.
 bool is_not_for_onednn(const Call& call) {
-  const auto has_blocks = [](const Tensor& array) {
-    return array.type == Type::kFloat32 && array.ndim == 4 && array.size > 0 &&
-           array.shape[1] % 16 == 0;
-  };
   const auto is_written = [](const Output& output) { return output.request == Request::kWrite; };
-  return !std::all_of(call.in.begin(), call.in.end(), has_blocks) ||
-         !std::all_of(call.out.begin(), call.out.end(), is_written) ||
-         call.keywords.integer("dim").value_or(1) != 1;
+  return !is_along_channels(call, 16) || !std::all_of(call.out.begin(), call.out.end(), is_written);
 }
+
+// So do we, as it would copy a lone image a value at a time. The first `read` inputs and the
+// outputs all get the kind of layout of the first such input that is not row-major.
+bool choose_one_layout(const Call& call, Blocks& blocks, size_t read) {
+  if (!is_along_channels(call, 1)) return false;
+  size_t leader = 0;
+  while (leader + 1 < read && blocks.in[leader] <= 1) ++leader;
+  const Index block = std::max<Index>(1, blocks.in[leader]);
+  const bool has_channels_last = block > 1 && block == call.in[leader].shape[1];
+  if (!has_channels_last && !is_along_channels(call, block)) return false;
+  const auto block_for = [&](const Tensor& array) {
+    return has_channels_last ? array.shape[1] : block;
+  };
+  std::transform(call.in.begin(), call.in.begin() + read, blocks.in.begin(), block_for);
+  std::transform(call.out.begin(), call.out.end(), blocks.out.begin(), block_for);
+  return true;
+}
+
+// The channels lie together for each pixel if they are all in one block, and else for each image.
+Index rows_of_channels(const Tensor& images, Index block) {
+  return block == images.shape[1] ? images.size / block : images.shape[0];
+}
+
+constexpr BlockedRun kJoinChannels{[](const Call& call, Blocks& blocks) {
+                                     return choose_one_layout(call, blocks, call.in.size());
+                                   },
+                                   [](Call& call, const Blocks& blocks) {
+                                     return copy_rows(rows_of_channels(call.out[0], blocks.out[0]),
+                                                      call.out[0], call.in);
+                                   }};
+constexpr BlockedRun kSplitChannels{
+    [](const Call& call, Blocks& blocks) { return choose_one_layout(call, blocks, 1); },
+    [](Call& call, const Blocks& blocks) {
+      return copy_rows(rows_of_channels(call.in[0], blocks.in[0]), call.in[0], call.out);
+    }};
 
 // The shape in which an input takes part.
 using Promote = Integers (*)(const Shape&);
@@ -132,8 +178,11 @@ void check_split_axis(const Keywords& keywords, const Shape& data) {
 
 const Family family([]() -> Operators {
   Operators all{
-      Operator("Concat").replace(join(by_dim)).when(is_not_for_onednn),
-      Operator("_backward_Concat").replace(split(by_dim)).when(is_not_for_onednn),
+      Operator("Concat").tries_first(kJoinChannels).replace(join(by_dim)).when(is_not_for_onednn),
+      Operator("_backward_Concat")
+          .tries_first(kSplitChannels)
+          .replace(split(by_dim))
+          .when(is_not_for_onednn),
       Operator("_rnn_param_concat").replace(join(by_dim)),
       Operator("_npi_concatenate").replace(join(by_axis<0>)).shapes(infer_concatenated),
       Operator("_backward_np_concat").replace(split(by_axis<0>)),
