@@ -51,8 +51,8 @@ struct Operator {
   Operator& replace(Run ours) { return set(run, ours); }
   // The same, for a function that does its work through the stock operator.
   Operator& wrap(Run ours) { return set(run, ours).set(is_wrapper, true); }
-  // Comes before `run`, on Linux, for an operator that the engine gives oneDNN's layouts.
-  Operator& tries_first(const BlockedRun& ours) { return set(blocked_run, &ours); }
+  // These come before `run`, on Linux, for an operator that the engine gives oneDNN's layouts.
+  Operator& tries_first(std::vector<BlockedRun> ours) { return set(blocked_runs, ours); }
   // Chooses the calls for `run`, before any array is reordered: every `data` may be null.
   Operator& when(std::function<bool(const Call&)> test) { return set(suits, test); }
   // Refuses bad values, on row-major inputs. Shapes and keywords are better checked in `shapes`.
@@ -96,7 +96,7 @@ struct Operator {
 
   std::string name;
   Run run;
-  const BlockedRun* blocked_run = nullptr;
+  std::vector<BlockedRun> blocked_runs;
   bool is_wrapper = false;
   std::function<bool(const Call&)> suits, needs_training;
   std::function<double(const Call&)> work;

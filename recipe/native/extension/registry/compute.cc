@@ -123,7 +123,8 @@ class Adapter {
 
       if (ours_.check_values) make_row_major();
       if (!has_work(call)) return;
-      if (ours_.blocked_run && try_blocked_run(*ours_.blocked_run, call, inputs, outputs)) {
+      for (const BlockedRun& blocked : ours_.blocked_runs) {
+        if (!try_blocked_run(blocked, call, inputs, outputs)) continue;
         ++treated_.our_calls;
         return;
       }

@@ -1,4 +1,8 @@
-// Convolution stays the engine's, apart from Winograd's and the calls that it cannot take.
+// Convolution stays the engine's, apart from the windows that we do sooner and the calls that it
+// cannot take.
+#include <algorithm>
+
+#include "ops/nn/dense.h"
 #include "ops/nn/precision.h"
 #include "ops/nn/requirements.h"
 #include "ops/nn/windows.h"
@@ -26,6 +30,26 @@ bool run_unusual(Call& call) {
   return run_widened(call, run_without_onednn);
 }
 
+// On images whose channels lie last, a 1x1 convolution is a dense layer. For some sizes oneDNN
+// would reorder them, and the next layer would reorder them back.
+bool choose_pointwise(const Call& call, Blocks& blocks) {
+  constexpr Index kFewestUnits = 16;
+  const Tensor &data = call.in[0], &weight = call.in[1], &result = call.out[0];
+  const bool suits = !call.is_training && data.ndim == 4 && data.type == Type::kFloat32 &&
+                     data.size > 0 && blocks.in[0] > 1 && blocks.in[0] == data.shape[1] &&
+                     blocks.in[1] == 1 && weight.extent(1, 4) == data.shape[1] &&
+                     weight.extent(2, 4) == 1 && weight.shape[0] >= kFewestUnits &&
+                     has_one_type(call) && !has_channels_last(call.keywords) &&
+                     are_all(1, call.keywords, "stride") && are_all(0, call.keywords, "pad");
+  if (!suits) return false;
+  std::fill(blocks.in.begin() + 1, blocks.in.end(), 1);
+  blocks.out[0] = result.shape[1];
+  return true;
+}
+
+constexpr BlockedRun kPointwise{
+    choose_pointwise, [](Call& call, const Blocks&) { return dense_forward<float>(call); }};
+
 // About this many products take as long as moving one element.
 constexpr double kProductsPerElement = 16;
 
@@ -40,13 +64,13 @@ double backward_work(const Call& call) { return work(call.in[1], call.in[2], cal
 const Family family([]() -> Operators {
   return {
       Operator("Convolution")
-          .tries_first(kWinogradForward)
+          .tries_first({kWinogradForward, kPointwise})
           .when(is_unusual)
           .wrap(run_unusual)
           .costs(forward_work)
           .shapes(infer_shapes),
       Operator("_backward_Convolution")
-          .tries_first(kWinogradBackward)
+          .tries_first({kWinogradBackward})
           .when(is_unusual)
           .wrap(run_unusual)
           .costs(backward_work),

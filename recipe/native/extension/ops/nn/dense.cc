@@ -1,4 +1,6 @@
 // FullyConnected.
+#include "ops/nn/dense.h"
+
 #include <algorithm>
 
 #include "linalg/batched_linalg.h"
@@ -11,7 +13,7 @@ namespace {
 
 struct Sizes {
   Sizes(const Tensor& result, const Tensor& weight)
-      : units(weight.rows()), inputs(weight.columns()), batch(result.size / units) {}
+      : units(weight.shape[0]), inputs(weight.extent(1, weight.ndim)), batch(result.size / units) {}
 
   Index units, inputs, batch;
 };
@@ -22,21 +24,6 @@ void product(Index m, Index n, Index k, const Tensor& a, bool transpose_a, const
   batched_linalg::gemm<T>(1, m, n, k, 1, {a.as<T>(), transpose_a ? m : k, 0}, transpose_a,
                           {b.as<T>(), transpose_b ? k : n, 0}, transpose_b, adds ? 1 : 0,
                           {c.as<T>(), n, 0});
-}
-
-template <class T>
-bool forward(Call& call) {
-  const Sizes sizes(call.out[0], call.in[1]);
-  require_size(call.in[0], sizes.batch * sizes.inputs, "data");
-  const bool has_bias = call.in.size() > 2;
-  parallel_for(has_bias ? sizes.batch : 0, sizes.units, [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) {
-      std::copy_n(call.in[2].as<T>(), sizes.units, call.out[0].as<T>() + row * sizes.units);
-    }
-  });
-  product<T>(sizes.batch, sizes.units, sizes.inputs, call.in[0], false, call.in[1], true,
-             call.out[0], has_bias);
-  return true;
 }
 
 template <class T>
@@ -76,7 +63,7 @@ const Family family([]() -> Operators {
   return {
       Operator("FullyConnected")
           .when(has_floats)
-          .replace(by_floating_type(forward<float>, forward<double>))
+          .replace(by_floating_type(dense_forward<float>, dense_forward<double>))
           .shapes(infer_shapes),
       Operator("_backward_FullyConnected")
           .when(has_floats)
@@ -87,4 +74,22 @@ const Family family([]() -> Operators {
 });
 
 }  // namespace
+
+template <class T>
+bool dense_forward(Call& call) {
+  const Sizes sizes(call.out[0], call.in[1]);
+  require_size(call.in[0], sizes.batch * sizes.inputs, "data");
+  const bool has_bias = call.in.size() > 2;
+  parallel_for(has_bias ? sizes.batch : 0, sizes.units, [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) {
+      std::copy_n(call.in[2].as<T>(), sizes.units, call.out[0].as<T>() + row * sizes.units);
+    }
+  });
+  product<T>(sizes.batch, sizes.units, sizes.inputs, call.in[0], false, call.in[1], true,
+             call.out[0], has_bias);
+  return true;
+}
+
+template bool dense_forward<float>(Call&);
+
 }  // namespace extension

@@ -15,11 +15,6 @@ winograd::Images images_of(const Tensor& array, Index block) {
   return {array.as<float>(), array.shape[0], array.shape[1], array.shape[2], array.shape[3], block};
 }
 
-bool are_all_one(const Keywords& keywords, const char* name) {
-  const auto values = keywords.integers(name).value_or(std::vector<Index>());
-  return std::all_of(values.begin(), values.end(), [](Index value) { return value == 1; });
-}
-
 bool suits(const Call& call, const Tensor& data, const Tensor& weight, const Tensor& result,
            bool trains) {
   // Below these, the transforms take what the products save.
@@ -38,8 +33,8 @@ bool suits(const Call& call, const Tensor& data, const Tensor& weight, const Ten
                     in * out >= kFewestPairs && (ours < direct || trains);
   // Only with AVX are our products known to keep up with oneDNN's.
   return pays && winograd::channel_block() >= 8 && has_one_type(call) &&
-         !has_channels_last(call.keywords) && are_all_one(call.keywords, "stride") &&
-         are_all_one(call.keywords, "dilate");
+         !has_channels_last(call.keywords) && are_all(1, call.keywords, "stride") &&
+         are_all(1, call.keywords, "dilate");
 }
 
 // The images' own block if it serves, and otherwise what oneDNN's layers are likeliest to want.

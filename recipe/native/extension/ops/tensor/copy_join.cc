@@ -178,9 +178,9 @@ void check_split_axis(const Keywords& keywords, const Shape& data) {
 
 const Family family([]() -> Operators {
   Operators all{
-      Operator("Concat").tries_first(kJoinChannels).replace(join(by_dim)).when(is_not_for_onednn),
+      Operator("Concat").tries_first({kJoinChannels}).replace(join(by_dim)).when(is_not_for_onednn),
       Operator("_backward_Concat")
-          .tries_first(kSplitChannels)
+          .tries_first({kSplitChannels})
           .replace(split(by_dim))
           .when(is_not_for_onednn),
       Operator("_rnn_param_concat").replace(join(by_dim)),
