@@ -66,6 +66,13 @@ def test_function_of_one_array(name, dtype):
     assert_within_4_ulp(*UNARY[name], np.concatenate([values, np.sort(values)]))
 
 
+def test_log_gamma():
+    def reference(x):
+        return np.where(np.isinf(x), np.inf, special.gammaln(x.astype("float64")))
+
+    assert_within_4_ulp(mx.npx.gammaln, reference, arguments("float32"))
+
+
 @both_types
 @pytest.mark.parametrize("name", ["power", "hypot", "arctan2", "mod", "copysign"])
 def test_function_of_two_arrays(name, dtype):
