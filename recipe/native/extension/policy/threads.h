@@ -22,7 +22,8 @@ class StockLoops {
 
 // oneDNN shares out any primitive, however small. While one of these lives it does not, if `work`,
 // in elements, is little. A primitive keeps the threads that it was made for, so `work` must depend
-// on shapes alone.
+// on shapes alone. LLVM's runtime then disbands the team, and the next loop takes some
+// microseconds to gather it again.
 class SmallPrimitives {
  public:
   explicit SmallPrimitives(double work);

@@ -107,7 +107,7 @@ class Adapter {
     Arrays copies;
     reporting([&] {
       const auto make_row_major = [&] {
-        if (!copies.empty()) return;
+        if (!copies.empty() || !(has_blocked(inputs) || has_blocked(outputs))) return;
         const SmallPrimitives reorders(call.in.empty() ? 0 : call.in[0].size);
         copies = to_row_major(call, inputs, outputs);
         for (size_t i = 0; i < copies.size(); ++i) call.in[i] = abi::to_tensor(copies[i]);
@@ -130,8 +130,7 @@ class Adapter {
       }
       if (is_ours(call)) {
         if (copies.empty() && run_on_shared_layout(call, inputs, outputs)) return;
-        const bool may_try =
-            ours_.takes_copies || std::none_of(inputs.begin(), inputs.end(), abi::is_blocked);
+        const bool may_try = ours_.takes_copies || !has_blocked(inputs);
         if (may_try && (ours_.is_wrapper ? run_row_major([&] { return run_ours(call); })
                                          : (make_row_major(), run_ours(call)))) {
           return;
@@ -161,6 +160,10 @@ class Adapter {
   }
 
  private:
+  static bool has_blocked(const Arrays& arrays) {
+    return std::any_of(arrays.begin(), arrays.end(), abi::is_blocked);
+  }
+
   static bool are_dense(const Arrays& arrays) {
     return std::all_of(arrays.begin(), arrays.end(), [](const mxnet::NDArray& array) {
       return !array.is_none() && array.storage_type() == mxnet::kDefaultStorage;
