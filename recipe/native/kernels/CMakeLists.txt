@@ -53,6 +53,8 @@ endfunction()
 # interleaves them only when asked.
 set_source_files_properties(nn/gelu.simd.cc nn/recurrent_cell.simd.cc nn/softmax.simd.cc
   tensor/transcendental.simd.cc PROPERTIES COMPILE_OPTIONS -fschedule-insns)
+# Its fills and scalings have no fixed length, so -O2 would leave them scalar.
+set_source_files_properties(tensor/reduction.cc PROPERTIES COMPILE_OPTIONS -fvect-cost-model=dynamic)
 
 # Compiles SOURCES into the namespace `isa` for xsimd's `arch`.
 function(add_kernels isa arch)

@@ -7,6 +7,7 @@
 #include "simd/define_function.h"
 #include "simd/map.h"
 #include "simd/maths.h"
+#include "simd/packing.h"
 
 namespace kernels {
 using namespace ISA;
@@ -132,7 +133,7 @@ void gelu_of_tail(Index size, float* values) {
   map_row(size, values, [](Vec<float> x) { return gelu_in_tail(x); }, values);
 }
 
-#ifdef __AVX512F__
+#ifdef __AVX2__
 // As map_row for up to kBlock values, but the rare ones are packed together and go to `redo`.
 template <class Function, class IsRare>
 INLINE void map_sorting_out(Index size, const float* in, float* out, Function function,
@@ -147,19 +148,19 @@ INLINE void map_sorting_out(Index size, const float* in, float* out, Function fu
     if (i < size) body(i, load_first(in + i, size - i), size - i);
   };
   for_vectors([&](Index, V x, Index) INLINE_LAMBDA {
-    const __mmask16 chosen = is_rare(x).data;
-    _mm512_storeu_ps(rare + count, _mm512_mask_compress_ps(x, chosen, x));
-    count += __builtin_popcount(chosen);
+    const Mask<float> chosen = is_rare(x);
+    packed(x, chosen).store_unaligned(rare + count);
+    count += count_of(chosen);
   });
   redo(count, rare);
   count = 0;
   for_vectors([&](Index i, V x, Index lanes) INLINE_LAMBDA {
     prefetch_ahead(in + i, kBlock * sizeof(float)), prefetch_ahead(out + i);
-    const __mmask16 chosen = is_rare(x).data;
-    const V result = _mm512_mask_expand_ps(function(x), chosen, V::load_unaligned(rare + count));
+    const Mask<float> chosen = is_rare(x);
+    const V result = unpacked(V::load_unaligned(rare + count), chosen, function(x));
     lanes == kWidth<float> ? result.store_unaligned(out + i)
                            : store_first<float>(out + i, lanes, result);
-    count += __builtin_popcount(chosen);
+    count += count_of(chosen);
   });
 }
 

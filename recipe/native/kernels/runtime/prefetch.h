@@ -6,7 +6,7 @@
 
 namespace kernels {
 
-constexpr Index kPrefetchBytes = 2048;
+constexpr Index kLineBytes = 64, kPrefetchBytes = 2048;
 
 // For a loop that walks through an array. The processor's own prefetching stops at each page.
 [[gnu::always_inline]] inline void prefetch_ahead(const void* place, Index bytes = kPrefetchBytes) {

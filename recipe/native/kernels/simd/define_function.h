@@ -13,18 +13,25 @@ template <bool kIsCheap, class T, class Body, size_t... k>
 INLINE void loop_over(Index length, const LoopInputs inputs, T* out, Body body,
                       std::index_sequence<k...>) {
   const T* const values[] = {static_cast<const T*>(inputs.values[k])...};
+  // For a cheap function, a prefetch and a mask for each vector would take most of the time.
+  constexpr Index kStep = kIsCheap ? kLineBytes / sizeof(T) : kWidth<T>;
   if (kIsCheap && sizeof...(k) > 1 && ((inputs.masks[k] == (k == 0 ? -1 : 0)) && ...)) {
     const Vec<T> constants[] = {Vec<T>::load_unaligned(values[k])...};
-    for (Index i = 0; i < length; i += kWidth<T>) {
+    for (Index i = 0; i < length; i += kStep) {
       prefetch_ahead(values[0] + i), prefetch_ahead(out + i);
-      body((k == 0 ? Vec<T>::load_unaligned(values[0] + i) : constants[k])...)
-          .store_unaligned(out + i);
+      UNROLL for (Index j = 0; j < kStep; j += kWidth<T>) {
+        body((k == 0 ? Vec<T>::load_unaligned(values[0] + i + j) : constants[k])...)
+            .store_unaligned(out + i + j);
+      }
     }
     return;
   }
-  for (Index i = 0; i < length; i += kWidth<T>) {
-    (prefetch_ahead(values[k] + (i & inputs.masks[k])), ..., prefetch_ahead(out + i));
-    body(Vec<T>::load_unaligned(values[k] + (i & inputs.masks[k]))...).store_unaligned(out + i);
+  for (Index i = 0; i < length; i += kStep) {
+    const T* const in[] = {values[k] + (i & inputs.masks[k])...};
+    (prefetch_ahead(in[k]), ..., prefetch_ahead(out + i));
+    UNROLL for (Index j = 0; j < kStep; j += kWidth<T>) {
+      body(Vec<T>::load_unaligned(in[k] + j)...).store_unaligned(out + i + j);
+    }
   }
 }
 

@@ -28,7 +28,11 @@ A neutral(Fold fold) {
 template <class A>
 struct Sink {
   void take(Index first, Index count, A* totals) const {
-    if (finish.divisor != 1) {
+    if (finish.divisor != 1 && std::is_same_v<A, double> && target.type == Element::kFloat32) {
+      // The inverse's error is lost in rounding, and division would outlast a short sum.
+      const A inverse = 1 / A(finish.divisor);
+      for (Index i = 0; i < count; ++i) totals[i] *= inverse;
+    } else if (finish.divisor != 1) {
       for (Index i = 0; i < count; ++i) totals[i] /= A(finish.divisor);
     }
     if (finish.takes_root) {

@@ -12,7 +12,7 @@
 namespace kernels {
 namespace {
 
-constexpr Index kVectorBytes = 16, kLineBytes = 64, kTileBytes = 16384;
+constexpr Index kVectorBytes = 16, kTileBytes = 16384;
 constexpr Index kShortAxis = 8;
 
 using CopyTile = void (*)(char*, const char*, Index bytes, CopyAxis rows, CopyAxis columns);
