@@ -7,13 +7,17 @@
 
 namespace extension::abi {
 
-// OpExecutor's virtual methods, in their order.
+// OpExecutor's virtual methods and leading members, in their order.
 class NodeExecutor {
  public:
   virtual ~NodeExecutor();
   virtual void set_up() = 0;
   virtual void run(mxnet::RunContext, bool is_gpu) = 0;
   virtual mxnet::ExecType type() const = 0;
+
+  Arrays inputs, outputs;
+  Requests requests;
+  mxnet::OpContext context;
 };
 
 // imperative::SetupOpExec, which gives a node its arrays for good. A node without them is called

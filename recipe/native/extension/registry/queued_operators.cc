@@ -1,5 +1,7 @@
 #include "registry/queued_operators.h"
 
+#include <mxnet/imperative.h>
+
 #include "abi/attributes.h"
 #include "abi/executors.h"
 #include "abi/loaded_binary.h"
@@ -12,6 +14,8 @@ namespace queued {
 void bind_unless_it_queues(const void* graph, size_t node,
                            const std::shared_ptr<abi::NodeExecutor>& executor,
                            abi::ArrayPointers arrays, abi::Requests requests) {
+  // The engine leaves this unset. It binds the graph anew when recording starts or stops.
+  executor->context.need_grad = mxnet::Imperative::Get()->is_recording();
   const mxnet::ExecType type = executor->type();
   if (type != mxnet::ExecType::kSync && type != mxnet::ExecType::kAsync) return;
   abi::bind_node(graph, node, executor, std::move(arrays), std::move(requests));
