@@ -42,7 +42,7 @@ def processes(setting: Setting) -> Iterator[str]:
     for _ in range(5):
         setting.arena.dismiss(contenders)
         for case, found in ratios.items():
-            seconds = setting.arena.compare(case, contenders, rounds=1)
+            seconds = setting.arena.compare(case, contenders, rounds=3)
             found.append(_fastest_peer(setting, seconds) / seconds[first.name])
     yield table(
         f"{first.name}: speed / fastest peer, in five processes",
