@@ -150,7 +150,7 @@ INLINE void map_sorting_out(Index size, const float* in, float* out, Function fu
   for_vectors([&](Index, V x, Index) INLINE_LAMBDA {
     const Mask<float> chosen = is_rare(x);
     packed(x, chosen).store_unaligned(rare + count);
-    count += count_of(chosen);
+    count += xsimd::count(chosen);
   });
   redo(count, rare);
   count = 0;
@@ -160,7 +160,7 @@ INLINE void map_sorting_out(Index size, const float* in, float* out, Function fu
     const V result = unpacked(V::load_unaligned(rare + count), chosen, function(x));
     lanes == kWidth<float> ? result.store_unaligned(out + i)
                            : store_first<float>(out + i, lanes, result);
-    count += count_of(chosen);
+    count += xsimd::count(chosen);
   });
 }
 

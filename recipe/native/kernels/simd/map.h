@@ -64,7 +64,7 @@ template <class T, class Function, class... In>
 INLINE void map_row_in_pairs(Index size, T* out, Function function, const In*... in) {
   Index i = 0;
   for (; i + 2 * kWidth<T> <= size; i += 2 * kWidth<T>) {
-    UNROLL for (Index at = 0; at < 2 * kWidth<T>; at += 64 / sizeof(T)) {
+    UNROLL for (Index at = 0; at < 2 * kWidth<T>; at += kLineBytes / sizeof(T)) {
       (prefetch_ahead(in + i + at), ..., prefetch_ahead(out + i + at));
     }
     const Vec<T> first = function(Vec<T>::load_unaligned(in + i)...);
@@ -81,7 +81,7 @@ INLINE void map_row_in_pairs(Index size, T* out, Function function, const In*...
 // As map_row, in parallel if that pays. `cost` is 1 for an addition, and about 4 for exp.
 template <class T, class Function, class... In>
 void map(Index size, Index cost, T* out, Function function, const In*... in) {
-  constexpr Index kCacheLine = 64 / sizeof(T);
+  constexpr Index kCacheLine = kLineBytes / sizeof(T);
   parallel_for(size, cost, kCacheLine, [&](Index begin, Index end) {
     map_row(end - begin, out + begin, function, (in + begin)...);
   });

@@ -1,4 +1,5 @@
-// Moves a vector's chosen lanes to its front, and back. For AVX2 and AVX-512 only.
+// Moves a vector's chosen lanes to its front, and back. For AVX2 and AVX-512 only: on AVX2,
+// xsimd's compress and expand go a lane at a time.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +9,6 @@
 namespace kernels::ISA {
 
 #if defined(__AVX512F__)
-INLINE Index count_of(Mask<float> chosen) { return __builtin_popcount(chosen.data); }
-
 INLINE Vec<float> packed(Vec<float> values, Mask<float> chosen) {
   return _mm512_mask_compress_ps(values, chosen.data, values);
 }
@@ -37,8 +36,6 @@ inline constexpr Shuffles kShuffles;
 INLINE Vec<float> shuffled(Vec<float> values, const std::uint8_t* lanes) {
   return _mm256_permutevar8x32_ps(values, _mm256_cvtepu8_epi32(_mm_loadu_si64(lanes)));
 }
-
-INLINE Index count_of(Mask<float> chosen) { return __builtin_popcount(chosen.mask()); }
 
 INLINE Vec<float> packed(Vec<float> values, Mask<float> chosen) {
   return shuffled(values, kShuffles.packing[chosen.mask()]);

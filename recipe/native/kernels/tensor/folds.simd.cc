@@ -115,7 +115,7 @@ struct Rule {
     for (; i + 4 * kStep <= length; i += 4 * kStep) {
 #pragma GCC unroll 4
       for (Index k = 0; k < 4; ++k) {
-        if (k * kVectorBytes % 64 == 0) prefetch_ahead(in + i + k * kStep);
+        if (k * kVectorBytes % kLineBytes == 0) prefetch_ahead(in + i + k * kStep);
         v[k] = load_as<T>(in + i + k * kStep);
       }
       take(v);
@@ -156,7 +156,7 @@ struct Rule {
         for (i = kChains * kStep; i + kChains * kStep <= length; i += kChains * kStep) {
 #pragma GCC unroll 4
           for (Index k = 0; k < kChains; ++k) {
-            if (k * kStep * sizeof(T) % 64 == 0) prefetch_ahead(in + i + k * kStep);
+            if (k * kStep * sizeof(T) % kLineBytes == 0) prefetch_ahead(in + i + k * kStep);
             combine(totals[k], errors[k], load_as<InRow>(in + i + k * kStep));
           }
         }
