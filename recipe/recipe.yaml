@@ -1,7 +1,7 @@
 schema_version: 1
 
 context:
-  build_number: 2
+  build_number: 3
   cuda: ${{ cuda_compiler_version | default("None") != "None" }}
   device: ${{ "cuda" ~ (cuda_compiler_version | replace(".", "")) if cuda else "cpu" }}
   # A recipe cannot read wheels.toml, so `./feedstock bump` repeats its versions here, and the
@@ -15,16 +15,16 @@ context:
       "osx-64.cpu": "1.9.1",
       "win-64.cpu": "1.7.0.post2",
     }[target_platform ~ "." ~ device] }}
-  repack: python -m repack --platform ${{ target_platform }} --device ${{ device }}
+  repack: python -m recipe.repack --platform ${{ target_platform }} --device ${{ device }}
   repack_python: python >=3.11
   default_blas: ${{ "accelerate" if osx else "openblas" }}
   # Solvers take the least demoted build. A second-choice BLAS or no NCCL adds one, so every CPU
   # build ranks above every CUDA build.
   cuda_demotion: ${{ 0 if not cuda else 2 if cuda_compiler_version == "11.7" else 5 }}
-  # NumPy shares OpenBLAS, whose OpenMP build crashes in a forked child.
-  openblas_builds: '>=0.3.26,<1${{ " pthreads_*" if linux and x86_64 }}'
-  # LLVM's runtime stands in for libgomp: MKL needs it, and from 17 on its threads can spin briefly.
-  openmp: ${{ "llvm-openmp >=17" if x86_64 else "libgomp" }}
+  # Solvers prefer the pthreads builds. Some of PyTorch's builds need the OpenMP ones.
+  openblas_builds: ">=0.3.26,<1"
+  # LLVM's runtime stands in for libgomp: MKL needs it, and from 18 on its threads can spin briefly.
+  openmp: ${{ "llvm-openmp >=18" if x86_64 else "libgomp" }}
   openmp_mutex: _openmp_mutex >=4.5${{ " *_llvm" if x86_64 }}
   # conda-smithy's Docker jobs mount recipe/ away from the rest of the feedstock.
   root: ${{ env.get("FEEDSTOCK_ROOT", default="..") }}
@@ -35,8 +35,13 @@ recipe:
 
 source:
   - path: .
+    target_directory: recipe
     use_gitignore: false
-    filter: [repack/*.py, repack/cmake/*, native/blas/exports.txt, recipe.yaml, wheels.toml]
+    filter: [repack/*.py, repack/cmake/*, recipe.yaml, wheels.toml]
+  - path: ${{ root }}/native/bridges/blas
+    target_directory: native/bridges/blas
+    use_gitignore: false
+    filter: [exports.txt]
 
 build:
   number: ${{ build_number }}
@@ -45,12 +50,12 @@ outputs:
   - package:
       name: libmxnet-blas
     source:
-      - path: native
+      - path: ${{ root }}/native
         target_directory: native
         use_gitignore: false
         filter:
-          include: [blas/**, toolchains/**]
-          exclude: [blas/exports.txt]
+          include: [bridges/blas/**, toolchains/**]
+          exclude: [bridges/blas/exports.txt]
     build:
       # No hash: every device shares this package.
       string: ${{ blas_impl }}_${{ build_number }}
@@ -99,9 +104,11 @@ outputs:
           then: ${{ openmp }}
         - if: blas_impl == "openblas"
           then: libopenblas ${{ openblas_builds }}
-        # 2024.2's dgetri is silently wrong on Windows.
+        # 2024.2's dgetri is silently wrong on Windows, where the bridge imports 2025's DLL by name.
         - if: blas_impl == "mkl"
-          then: mkl >=2025.3,<2026
+          then: mkl >=2025.3,<${{ 2026 if win else 2027 }}
+      ignore_run_exports:
+        by_name: [mkl]
     tests:
       - package_contents:
           include: [mxnet-blas/bridge.h]
@@ -116,8 +123,8 @@ outputs:
   - package:
       name: libmxnet-nccl
     source:
-      - path: native/nccl
-        target_directory: native/nccl
+      - path: ${{ root }}/native/bridges/nccl
+        target_directory: native/bridges/nccl
         use_gitignore: false
     build:
       skip: not cuda
@@ -155,16 +162,16 @@ outputs:
   - package:
       name: libmxnet-extension
     source:
-      - path: native
+      - path: ${{ root }}/native
         target_directory: native
         use_gitignore: false
-        filter: [kernels/**, extension/**, python/**]
+        filter: [kernels/**, extension/**, binding/**]
       - if: win
         then:
-          path: native
+          path: ${{ root }}/native
           target_directory: native
           use_gitignore: false
-          filter: [blas/bridge.h, toolchains/win-64.cmake]
+          filter: [bridges/blas/bridge.h, toolchains/win-64.cmake]
     build:
       skip: osx
       string: ${{ device }}_h${{ hash }}_${{ build_number }}
@@ -217,20 +224,6 @@ outputs:
       summary: Corrected and faster CPU operators for MXNet's engine
       license: Apache-2.0 AND BSD-3-Clause${{ " AND ZPL-2.1" if win }}
       license_file: [licenses/mxnet/, licenses/extension/, {if: win, then: licenses/mingw/}]
-
-  - package:
-      name: libmxnet-linalg
-    build:
-      skip: not linux
-      string: ${{ device }}_h${{ hash }}_${{ build_number }}
-      script: mkdir -p $PREFIX/lib && ln -s libmxnet-extension.so $PREFIX/lib/libmxnet-linalg.so
-    requirements:
-      run:
-        - ${{ pin_subpackage("libmxnet-extension", exact=True) }}
-    tests:
-      - script: test -f $PREFIX/lib/libmxnet-linalg.so
-    about:
-      summary: Another name for libmxnet-extension
 
   # Fused operators are compiled at run time, to PTX that a driver older than the toolkit cannot
   # load. Solvers take the highest of these three that fits. The first is for drivers that can load
@@ -325,7 +318,6 @@ outputs:
         - if: linux
           then:
             - ${{ pin_subpackage("libmxnet-extension", exact=True) }}
-            - ${{ pin_subpackage("libmxnet-linalg", exact=True) }}
             - ${{ openmp }}
             - ${{ openmp_mutex }}
             - libgcc
@@ -364,7 +356,7 @@ outputs:
       - path: ${{ root }}/patches
         target_directory: patches
         use_gitignore: false
-      - path: python
+      - path: ${{ root }}/python
         target_directory: overlay
         use_gitignore: false
         filter: ["**/*.py"]
@@ -436,9 +428,9 @@ outputs:
         - libmxnet-blas ==${{ version }} ${{ blas_impl }}_${{ build_number }}
         - if: cuda
           then: libmxnet-nccl ==${{ version }} ${{ nccl_impl }}_${{ build_number }}
-        # NumPy then uses the same BLAS. Not every mirror has libblas for the cases left out.
-        - if: blas_impl == "mkl" or (blas_impl == "openblas" and unix)
-          then: libblas * *_${{ blas_impl }}
+        # NumPy then uses MKL too. OpenBLAS is its default, and a pin would hold PyTorch back.
+        - if: blas_impl == "mkl"
+          then: libblas * *_mkl
     tests:
       - package_contents: {files: {not_exists: ["**"]}}
     about:
@@ -467,7 +459,13 @@ outputs:
         files:
           source: [tests/]
         requirements:
-          run: ["python >=3.13,<3.15", numpy 2.*, pip, pytest, pytest-xdist]
+          run:
+            # Not every mirror has the newest for the other platforms.
+            - python ${{ "3.15.*" if linux and x86_64 else ">=3.13,<3.16" }}
+            - numpy 2.*
+            - pip
+            - pytest
+            - pytest-xdist
           build:
             - if: cuda
               then: cuda-driver-dev_linux-64 12.*

@@ -1,4 +1,4 @@
-"""Run one build step: `python -m repack STEP`, in a builder's work folder."""
+"""Run one build step: `python -m recipe.repack STEP`, in a builder's work folder."""
 
 import argparse
 import os
@@ -13,7 +13,7 @@ TREE = Path("wheel").resolve()
 
 
 def unpack(platform: str, device: str) -> wheels.Wheel:
-    wheel = wheels.load(Path("wheels.toml")).get((platform, device))
+    wheel = wheels.load(Path("recipe/wheels.toml")).get((platform, device))
     if wheel is None:
         raise RepackError(f"wheels.toml has no [{platform}.{device}] row")
     if wheel.version != os.environ["PKG_VERSION"]:
@@ -21,7 +21,8 @@ def unpack(platform: str, device: str) -> wheels.Wheel:
             f"wheels.toml pins {wheel}, but recipe.yaml says {os.environ['PKG_VERSION']}; "
             "`./feedstock bump VERSION` changes both"
         )
-    wheels.unpack(wheels.fetch(wheel), TREE)
+    if not TREE.exists():  # `./feedstock dev` keeps the work folder.
+        wheels.unpack(wheels.fetch(wheel), TREE)
     return wheel
 
 
@@ -29,9 +30,9 @@ def run(args: argparse.Namespace) -> None:
     prefix = Path(os.environ["PREFIX"])
     match args.step:
         case "blas":
-            native.install("blas", prefix, args.platform, BLAS_IMPL=args.blas)
+            native.install("bridges/blas", prefix, args.platform, BLAS_IMPL=args.blas)
         case "nccl":
-            native.install("nccl", prefix, args.platform, WITH_NCCL=str(args.nccl == "nccl"))
+            native.install("bridges/nccl", prefix, args.platform, WITH_NCCL=str(args.nccl == "nccl"))
         case "extension":
             unpack(args.platform, args.device)
             tools = Path(os.environ["BUILD_PREFIX"], "Library" if os.name == "nt" else "")
@@ -54,13 +55,13 @@ def run(args: argparse.Namespace) -> None:
 
             wheel = unpack(args.platform, args.device)
             patches, overlay = Path("patches").resolve(), Path("overlay").resolve()
-            headers = python_package.requirement_headers(Path("recipe.yaml"), args.python_min)
+            headers = python_package.requirement_headers(Path("recipe/recipe.yaml"), args.python_min)
             site_packages = prefix / "site-packages"
             python_package.install(TREE, site_packages, patches, overlay, wheel.version, headers)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m repack")
+    parser = argparse.ArgumentParser(prog="python -m recipe.repack")
     parser.add_argument("step", choices=["blas", "nccl", "extension", "library", "python"])
     parser.add_argument("--platform", required=True)
     parser.add_argument("--device", required=True)

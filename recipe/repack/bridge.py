@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .errors import RepackError
 
-EXPORTS = Path(__file__).parents[1] / "native" / "blas" / "exports.txt"
+EXPORTS = Path(__file__).parents[2] / "native" / "bridges" / "blas" / "exports.txt"
 # CBLAS, LAPACKE, a library's own extensions, or a Fortran routine.
 ROUTINE = re.compile(r"(cblas|LAPACKE|openblas|mkl|MKL|armpl)_\w+|[a-z][a-z0-9_]*_")
 
@@ -23,5 +23,5 @@ def check_covers(imports: set[str]) -> None:
     if missing := sorted(imports - set(EXPORTS.read_text().split())):
         raise RepackError(
             f"the bridge lacks routines that the engine imports: {', '.join(missing)}; "
-            "add them to recipe/native/blas"
+            "add them to native/bridges/blas"
         )

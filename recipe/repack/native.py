@@ -55,4 +55,4 @@ def install(project: str, prefix: Path, platform: str, **options: str) -> None:
         "install": ["--install", "out"],
     }.items():
         if subprocess.run(["cmake", *arguments]).returncode:
-            raise RepackError(f"CMake could not {action} recipe/native/{project}")
+            raise RepackError(f"CMake could not {action} native/{project}")

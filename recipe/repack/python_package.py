@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from repack.errors import RepackError
+from .errors import RepackError
 
 PACKAGES = ("dmlc_tracker", "mxnet")
 NATIVE_FOLDERS = ("mxnet/include", "mxnet/src")

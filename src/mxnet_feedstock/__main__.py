@@ -6,8 +6,10 @@ import sys
 
 from repack.errors import RepackError
 
-from . import bench, build, bump, checks, environments, paths, publish, smithy, version
+from . import bench, build, bump, checks, dev, environments, patches, paths, publish, smithy, version
 from .errors import FeedstockError
+
+_WITHOUT_CHECKOUT = ("build", "list", "bench", "publish")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -18,6 +20,8 @@ def parser() -> argparse.ArgumentParser:
         ("build", "build and test packages into build_artifacts/", build.add_arguments, build.run),
         ("list", "show the variants", None, build.list_variants),
         ("test", "run the project's tests and style checks", checks.add_arguments, checks.run),
+        ("dev", "run a command with the sources as they are now", dev.add_arguments, dev.run),
+        ("patches", "edit the patches as git commits", patches.add_arguments, patches.run),
         ("bench", "measure speed beside the wheel and peers", bench.add_arguments, bench.run),
         ("rerender", "regenerate the CI files with conda-smithy", None, smithy.rerender),
         ("lint", "lint the recipe and our workflows", None, smithy.lint),
@@ -36,7 +40,7 @@ def main() -> None:
     # Unwind as for Ctrl-C, so that children are stopped and scratch folders removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        if paths.is_installed(paths.ROOT) and args.command in ("test", "rerender", "lint", "bump"):
+        if paths.is_installed(paths.ROOT) and args.command not in _WITHOUT_CHECKOUT:
             raise FeedstockError(f"run `./feedstock {args.command}` in a checkout of the feedstock")
         args.run(args, paths.ROOT)
     except (FeedstockError, RepackError, OSError) as error:

@@ -1,7 +1,6 @@
 """Derive the `meta.yaml` recipes that boa needs from the rendered v1 recipe."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -52,20 +51,17 @@ def write_recipes(root: Path, outputs: Sequence[Output], folder: Path) -> list[P
 def _package(output: Output) -> dict[str, Any]:
     recipe = output.recipe
     build, requirements, about = recipe["build"], recipe["requirements"], recipe["about"]
-    script = build.get("script") or ""
-    script = script if isinstance(script, dict) else {"content": script}
-    values = recipe["context"] | output.settings
+    script = output.script
     demotion = build.get("variant", {}).get("down_prioritize_variant", 0)
-    # rattler-build leaves a script's variables for build time.
-    content = re.sub(r"\$\{\{ (\w+) }}", lambda found: values[found[1]], script["content"])
     build_section = {
         "string": output.build_string,
         "noarch": build.get("noarch"),
         "entry_points": build.get("python", {}).get("entry_points"),
-        "script": " && ".join(filter(None, [content, *_ship_test_files(output)])),
+        "script": " && ".join(filter(None, [script["content"], *_ship_test_files(output)])),
         "script_env": [name for name in script.get("secrets", []) if name in os.environ],
         "track_features": [f"{output.name}-p-{step}" for step in range(demotion)],
         "run_exports": requirements.get("run_exports"),
+        "ignore_run_exports": requirements.get("ignore_run_exports", {}).get("by_name"),
         "ignore_run_exports_from": requirements.get("ignore_run_exports", {}).get("from_package"),
     }
     return {

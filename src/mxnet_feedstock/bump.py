@@ -21,7 +21,7 @@ from .bump_plan import Plan, Row
 from .errors import FeedstockError
 
 _BUILD_NUMBER = r"(?m)^( +build_number: *[\"']?)(\d+)"
-_REVIEWED = "recipe/native/extension/{}/reviewed_engines.txt"
+_REVIEWED = "native/extension/{}/reviewed_engines.txt"
 _BYTE_ORDER_MARK = "\ufeff"
 
 

@@ -70,7 +70,7 @@ def _kernels(root: Path, options: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         out, tree = Path(scratch, "out"), Path(scratch, "wheel")
         wheels.unpack(wheels.fetch(wheel), tree)
-        source = root / "recipe" / "native" / "extension"
+        source = root / "native" / "extension"
         settings = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DMXNET_WHEEL_DIR={tree}", "-DSANITIZE=ON"]
         process.logged(["cmake", "-G", "Ninja", "-S", source, "-B", out, *settings], log, env)
         process.logged(["cmake", "--build", out], log, env)

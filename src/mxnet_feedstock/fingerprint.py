@@ -21,11 +21,11 @@ def digests(root: Path, platform: str, outputs: Sequence[Output], tool: str) -> 
             files |= inputs.get(spec.split()[0], set())
     # The others only link to what they need, by names that a change of its sources keeps.
     chosen = own | {"mxnet": inputs["mxnet"]}
-    return {output.file: _digest(root, chosen[output.name], tool) for output in outputs}
+    return {output.file: digest(root, chosen[output.name], tool) for output in outputs}
 
 
-def _digest(root: Path, files: set[Path], tool: str) -> str:
-    total = hashlib.sha256(tool.encode())
+def digest(root: Path, files: set[Path], salt: str) -> str:
+    total = hashlib.sha256(salt.encode())
     for path in sorted(files):
         total.update(path.relative_to(root).as_posix().encode())
         total.update(hashlib.sha256(path.read_bytes()).digest())

@@ -17,7 +17,7 @@ WHEEL_PYTHON, _WHEEL_NUMPY = "python 3.11.*", "numpy==1.23.5"
 
 def built_cpu_variants(root: Path) -> list[matrix.Variant]:
     """This platform's CPU variants, the default first, built if they are not up to date."""
-    variants = matrix.select(matrix.all_variants(root), [native_platform()], cuda=[matrix.NO_CUDA])
+    variants = matrix.select(matrix.variants_of(root, native_platform()), cuda=[matrix.NO_CUDA])
     build.build(root, variants)
     return variants
 

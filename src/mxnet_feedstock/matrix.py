@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -64,6 +65,15 @@ class Output:
     @property
     def settings(self) -> dict[str, str]:
         return dict(self.rendered["build_configuration"]["variant"])
+
+    @property
+    def script(self) -> dict[str, Any]:
+        """Its `content` has the variables filled in that rattler-build leaves for build time."""
+        script = self.recipe["build"].get("script") or ""
+        script = script if isinstance(script, dict) else {"content": script}
+        values = self.recipe["context"] | self.settings
+        content = re.sub(r"\$\{\{ (\w+) }}", lambda found: values[found[1]], script["content"])
+        return {**script, "content": content}
 
     def belongs_to(self, variant: Variant) -> bool:
         own = variant_settings([variant])
@@ -147,14 +157,12 @@ def render(root: Path, platform: str, variants: Sequence[Variant] = ()) -> list[
 def all_variants(root: Path) -> list[Variant]:
     """By platform, each with its preferred variants first."""
     platforms = dict.fromkeys(key[0] for key in wheels.load(root / "recipe" / "wheels.toml"))
-    return [
-        variant
-        for platform in platforms
-        for variant in sorted(
-            (_variant(output) for output in render(root, platform) if output.name == "mxnet"),
-            key=lambda v: (v.demotion, v.name),
-        )
-    ]
+    return [variant for platform in platforms for variant in variants_of(root, platform)]
+
+
+def variants_of(root: Path, platform: str) -> list[Variant]:
+    variants = (_variant(output) for output in render(root, platform) if output.name == "mxnet")
+    return sorted(variants, key=lambda v: (v.demotion, v.name))
 
 
 def _variant(output: Output) -> Variant:

@@ -81,7 +81,8 @@ def cause(program: str, output: str) -> str:
     from repack.errors import LOG_MARKER
 
     if refusal := re.search(f"{LOG_MARKER}(.+)", output):
-        return refusal[1]
+        from_compiler = re.findall(r"\S+:\d+:\d+: (?:fatal )?error: .*", output)
+        return "\n  ".join([refusal[1], *from_compiler[:10]])
     if failures := re.findall(r"^(?:FAILED|ERROR) \S+\.py.*", output, re.MULTILINE):
         return "\n  ".join(["the package's tests failed:", *list(dict.fromkeys(failures))[:10]])
     if _OFFLINE.search(output):

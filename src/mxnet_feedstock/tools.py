@@ -30,12 +30,14 @@ def specs(*sets: str) -> list[str]:
     return [spec for name in sets for spec in TABLE["sets"][name]]
 
 
-def conda_environment(name: str, wanted: Sequence[str]) -> Path:
+def conda_environment(name: str, wanted: Sequence[str], from_pip: Sequence[str] = ()) -> Path:
     def create(prefix: Path, log: Path) -> None:
         installer = venv("bootstrap", sys.executable, TABLE["bootstrap"])
         process.logged([installer, "-I", _HERE / "environments.py", prefix, *wanted], log)
+        if from_pip:
+            process.logged([python(prefix), "-I", "-m", "pip", "install", *from_pip], log)
 
-    return _once(name, wanted, create)
+    return _once(name, [*wanted, *from_pip], create)
 
 
 def venv(name: str, base: str | Path, requirements: Sequence[str]) -> Path:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-NATIVE = Path(__file__).parents[3] / "recipe" / "native"
+NATIVE = Path(__file__).parents[3] / "native" / "bridges"
 
 
 def configure(project, folder, *options):

@@ -9,11 +9,11 @@ function(import_from target dll)
   target_link_libraries(${target} INTERFACE "${PROJECT_BINARY_DIR}/lib${dll}.a")
 endfunction()
 
-execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -E -P -x c++ "${native_dir}/blas/bridge.h"
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -E -P -x c++ "${native_dir}/bridges/blas/bridge.h"
   OUTPUT_VARIABLE declarations COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "mxblas_[a-z0-9_]+" routines "${declarations}")
 import_from(mxnet::blas mxnet-blas ${routines})
-configure_file("${native_dir}/blas/bridge.h" include/mxnet-blas/bridge.h COPYONLY)
+configure_file("${native_dir}/bridges/blas/bridge.h" include/mxnet-blas/bridge.h COPYONLY)
 target_include_directories(mxnet::blas INTERFACE "${PROJECT_BINARY_DIR}/include")
 
 import_from(OpenMP::OpenMP_CXX vcomp140

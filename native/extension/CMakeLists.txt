@@ -18,7 +18,7 @@ add_compile_options("-ffile-prefix-map=${native_dir}/=" "-ffile-prefix-map=${MXN
 
 enable_testing()
 if(PYTHON_INCLUDE_DIR)
-  add_subdirectory(../python python)
+  add_subdirectory(../binding binding)
 endif()
 add_subdirectory(../kernels kernels)
 find_package(OpenMP REQUIRED)
