@@ -93,7 +93,7 @@ outputs:
               then: openblas ${{ openblas_builds }}
             - if: linux
               then: ["${{ openmp }}", "${{ openmp_mutex }}"]
-        - if: blas_impl == "mkl" and not (win and build_platform == "linux-64")
+        - if: blas_impl == "mkl" and build_platform == "win-64"
           then: [mkl, mkl-devel]
         - if: win
           then: ucrt
@@ -107,8 +107,6 @@ outputs:
         # 2024.2's dgetri is silently wrong on Windows, where the bridge imports 2025's DLL by name.
         - if: blas_impl == "mkl"
           then: mkl >=2025.3,<${{ 2026 if win else 2027 }}
-      ignore_run_exports:
-        by_name: [mkl]
     tests:
       - package_contents:
           include: [mxnet-blas/bridge.h]
@@ -391,8 +389,6 @@ outputs:
             not_exists: ["**/*.so*", "**/*.dll", "**/*.dylib"]
     about:
       summary: Apache MXNet's Python package, patched for current Python and NumPy
-      license: Apache-2.0 AND BSD-3-Clause
-      license_file: [licenses/mxnet/, licenses/python/]
 
   - package:
       name: py-mxnet

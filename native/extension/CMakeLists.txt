@@ -4,7 +4,7 @@ project(mxnet-extension LANGUAGES CXX)
 
 set(MXNET_WHEEL_DIR "" CACHE PATH "Root of the unpacked wheel whose binary this library pairs with")
 set(PYTHON_INCLUDE_DIR "" CACHE PATH "The headers of any CPython, to build libmxnet-python too")
-include(abi/engine_facts.cmake)
+include(engine/linux/engine_facts.cmake)
 read_engine_facts("${MXNET_WHEEL_DIR}/mxnet/libmxnet.so" engine_build_id engine_gcc_major)
 
 set(CMAKE_CXX_STANDARD 17)
@@ -33,24 +33,27 @@ include_directories(.)
 link_libraries(kernels OpenMP::OpenMP_CXX)
 
 # These see no type of MXNet's.
-file(GLOB_RECURSE neutral_sources CONFIGURE_DEPENDS call/*.cc ops/*.cc checks/*.cc)
+file(GLOB_RECURSE neutral_sources CONFIGURE_DEPENDS call/*.cc ops/*.cc)
 add_library(operators OBJECT ${neutral_sources})
 precompile(operators
   <algorithm> <cmath> <functional> <memory> <optional> <random> <sstream> <string> <vector>)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS abi/*.cc policy/*.cc registry/*.cc install.cc)
+file(GLOB engine_sources CONFIGURE_DEPENDS
+  engine/linux/*.cc dispatch/*.cc graph/*.cc policy/*.cc install.cc)
 add_library(mxnet-extension SHARED ${engine_sources})
 # Parsing MXNet's headers once for each file would take most of the build's time.
 set_target_properties(mxnet-extension PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_include_directories(mxnet-extension SYSTEM PRIVATE abi/include
+target_include_directories(mxnet-extension PRIVATE engine/linux)
+target_include_directories(mxnet-extension SYSTEM PRIVATE engine/linux/include
   "${MXNET_WHEEL_DIR}/mxnet/include" "${MXNET_WHEEL_DIR}/mxnet/include/mkldnn")
 target_compile_definitions(mxnet-extension PRIVATE
   ENGINE_BUILD_ID="${engine_build_id}"
   ENGINE_GCC_MAJOR=${engine_gcc_major}
+  STOCK_OPERATORS=""
   MXNET_USE_MKLDNN=1
   # No type that crosses into the engine changes its layout with CUDA or the BLAS.
   MSHADOW_STAND_ALONE=1 MSHADOW_USE_SSE=0 MSHADOW_USE_F16C=0 DMLC_LOG_STACK_TRACE=0)
-# abi/ reads private members of the classes in the wheel's headers, whose type information differs.
+# engine/ reads private members of the classes in the wheel's headers, whose type information differs.
 # mxnet::Tuple swaps its unused elements too.
 target_compile_options(mxnet-extension PRIVATE
   -fno-access-control -fno-sanitize=vptr -Wno-maybe-uninitialized)

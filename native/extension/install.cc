@@ -4,16 +4,14 @@
 #include <stdexcept>
 #include <string>
 
-#include "abi/loaded_binary.h"
-#ifndef _WIN32
-#include "policy/lasting_errors.h"
-#include "policy/memory.h"
-#include "policy/primitive_caches.h"
-#include "policy/record_checks.h"
+#include "dispatch/registry.h"
+#include "platform.h"
+#include "runtime/dispatch.h"
+#if ENGINE_IS_OPEN
+#include "open_engine.h"
+#include "policy/primitives.h"
 #include "policy/threads.h"
 #endif
-#include "registry/registry.h"
-#include "runtime/dispatch.h"
 
 namespace extension {
 namespace {
@@ -69,14 +67,14 @@ std::string install() {
   });
   if (is_off) failure = "MXNET_BATCHED_LINALG=0";
   if (failure.empty()) {
-#ifndef _WIN32
+#if ENGINE_IS_OPEN
     install_feature("threads", [&] { return prepare_threads(!wants_stock_operators); });
     install_feature("memory management", prepare_memory_pool);
 #endif
     if (wants_stock_operators) return "stock (MXNET_STOCK_OPERATORS=1)";
-#ifndef _WIN32
+#if ENGINE_IS_OPEN
     install_feature("oneDNN caches", prepare_primitive_caches);
-    install_feature("error handling", prepare_lasting_errors);
+    install_feature("error handling", prepare_operation_hooks);
     install_feature("record iterators", prepare_record_checks);
 #endif
     failure = install_feature("operators", prepare_operators_for_processor);

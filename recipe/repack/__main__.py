@@ -32,13 +32,15 @@ def run(args: argparse.Namespace) -> None:
         case "blas":
             native.install("bridges/blas", prefix, args.platform, BLAS_IMPL=args.blas)
         case "nccl":
-            native.install("bridges/nccl", prefix, args.platform, WITH_NCCL=str(args.nccl == "nccl"))
+            native.install(
+                "bridges/nccl", prefix, args.platform, WITH_NCCL=str(args.nccl == "nccl")
+            )
         case "extension":
             unpack(args.platform, args.device)
             tools = Path(os.environ["BUILD_PREFIX"], "Library" if os.name == "nt" else "")
             xsimd = tools / "share" / "cmake" / "xsimd"
             folders = {"MXNET_WHEEL_DIR": TREE.as_posix(), "xsimd_DIR": xsimd.as_posix()}
-            project = "extension/windows" if args.platform == "win-64" else "extension"
+            project = "extension/engine/windows" if args.platform == "win-64" else "extension"
             if args.platform.startswith("linux"):
                 folders["PYTHON_INCLUDE_DIR"] = sysconfig.get_path("include")
             native.install(project, prefix, args.platform, **folders, **native.compiler_cache())
@@ -55,7 +57,9 @@ def run(args: argparse.Namespace) -> None:
 
             wheel = unpack(args.platform, args.device)
             patches, overlay = Path("patches").resolve(), Path("overlay").resolve()
-            headers = python_package.requirement_headers(Path("recipe/recipe.yaml"), args.python_min)
+            headers = python_package.requirement_headers(
+                Path("recipe/recipe.yaml"), args.python_min
+            )
             site_packages = prefix / "site-packages"
             python_package.install(TREE, site_packages, patches, overlay, wheel.version, headers)
 

@@ -108,6 +108,10 @@ def install(tree: Path, prefix: Path, platform: str, device: str) -> None:
     copy_headers(headers, share / "include")
     for folder in C_API_HEADER_FOLDERS:
         copy_headers(headers / folder, root / "include" / folder)
+    if (source := tree / "mxnet" / "src" / "lib_api.cc").exists():
+        # Every library for `mx.library.load` is compiled with it.
+        (share / "src").mkdir(exist_ok=True)
+        shutil.copyfile(source, share / "src" / source.name)
     release = str(facts["version"]).partition(".post")[0]
     install_cmake_config(
         root / "lib" / "cmake" / "mxnet", facts | {"release": release, "location": system.location}

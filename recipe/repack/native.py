@@ -30,7 +30,7 @@ def install(project: str, prefix: Path, platform: str, **options: str) -> None:
     # The compilers' activation puts the sysroot and cross-compilation settings in CMAKE_ARGS.
     toolchain = shlex.split(os.environ.get("CMAKE_ARGS", ""), posix=os.name == "posix")
     cross_file = Path("native", "toolchains", f"{platform}.cmake").resolve()
-    if (sys.platform == "linux" or project == "extension/windows") and cross_file.exists():
+    if (sys.platform == "linux" or project.endswith("/windows")) and cross_file.exists():
         toolchain += ["--toolchain", str(cross_file)]
         # zig compiles its own runtime on first use, which takes longer than the bridge.
         os.environ["ZIG_GLOBAL_CACHE_DIR"] = str(cache_folder() / "zig")

@@ -8,25 +8,57 @@ import re
 import shutil
 import subprocess
 import tempfile
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from .errors import RepackError
 
 PACKAGES = ("dmlc_tracker", "mxnet")
-NATIVE_FOLDERS = ("mxnet/include", "mxnet/src")
+# libmxnet has the first two, and our own modules replace the others.
+LEFT_OUT = ("mxnet/include/", "mxnet/src/", "mxnet/onnx/", "mxnet/contrib/onnx/")
 NOT_SHIPPED = shutil.ignore_patterns("*.so", "*.so.*", "*.dylib", "*.dll", "*.lib", "__pycache__")
 WHEEL = "Wheel-Version: 1.0\nGenerator: mxnet-feedstock\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 # Outside `mxnet`, because PyInstaller loads it for every program that it freezes.
 ENTRY_POINTS = "[pyinstaller40]\nhook-dirs = _mxnet_pyinstaller:hook_folders\n"
 
 
+def series_of(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
 def series(patches: Path, version: str) -> list[Path]:
     """List the patches for one MXNet version, in the order they apply."""
-    own = patches / ".".join(version.split(".")[:2])
+    own = patches / series_of(version)
     if not own.is_dir():
         raise RepackError(f"there is no patch series for MXNet {version}: {own} is missing")
     return sorted([*patches.glob("*.patch"), *own.glob("*.patch")], key=lambda path: path.name)
+
+
+def unpack_sources(wheel: Path, tree: Path) -> None:
+    """Unpack the Python files that we ship, as the patches expect them."""
+    with zipfile.ZipFile(wheel) as archive:
+        for name in archive.namelist():
+            if name.endswith(".py") and not name.startswith(LEFT_OUT):
+                path = Path(archive.extract(name, tree))
+                path.write_bytes(_with_unix_newlines(path))
+
+
+def git_environment() -> dict[str, str]:
+    """Inside a repository git would skip paths silently, and a user's settings could loosen it."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    ours = {"GIT_DIR": os.devnull, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    return inherited | ours
+
+
+def apply_patch(tree: Path, name: str, text: str, version: str) -> None:
+    command = ["git", "apply", "--whitespace=nowarn", "-"]
+    result = subprocess.run(
+        command, input=text.encode(), cwd=tree, env=git_environment(), capture_output=True
+    )
+    if result.returncode != 0:
+        reason = result.stderr.decode(errors="replace").strip()
+        raise RepackError(f"patch {name} does not apply to MXNet {version}:\n{reason}")
 
 
 def apply_patches(tree: Path, patches: Path, version: str) -> None:
@@ -34,25 +66,8 @@ def apply_patches(tree: Path, patches: Path, version: str) -> None:
     ordered = series(patches, version)
     for source in tree.rglob("*.py"):
         source.write_bytes(_with_unix_newlines(source))
-    # Inside a repository git would skip paths silently, and a user's settings could loosen it.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    environment |= {
-        "GIT_DIR": os.devnull,
-        "GIT_CONFIG_GLOBAL": os.devnull,
-        "GIT_CONFIG_NOSYSTEM": "1",
-    }
     for patch in ordered:
-        result = subprocess.run(
-            ["git", "apply", "--whitespace=nowarn", "-"],
-            input=_with_unix_newlines(patch),
-            cwd=tree,
-            env=environment,
-            capture_output=True,
-        )
-        if result.returncode != 0:
-            name = patch.relative_to(patches).as_posix()
-            reason = result.stderr.decode(errors="replace").strip()
-            raise RepackError(f"patch {name} does not apply to MXNet {version}:\n{reason}")
+        apply_patch(tree, patch.relative_to(patches).as_posix(), patch.read_text("utf-8"), version)
 
 
 def requirement_headers(recipe: Path, python_min: str) -> list[str]:
@@ -82,7 +97,7 @@ def install(
         stage = Path(scratch)
         for package in PACKAGES:
             shutil.copytree(tree / package, stage / package, ignore=NOT_SHIPPED)
-        for folder in NATIVE_FOLDERS:
+        for folder in LEFT_OUT:
             if (stage / folder).exists():
                 shutil.rmtree(stage / folder)
         apply_patches(stage, patches, version)

@@ -6,7 +6,19 @@ import sys
 
 from repack.errors import RepackError
 
-from . import bench, build, bump, checks, dev, environments, patches, paths, publish, smithy, version
+from . import (
+    bench,
+    build,
+    bump,
+    checks,
+    dev,
+    environments,
+    patches,
+    paths,
+    publish,
+    smithy,
+    version,
+)
 from .errors import FeedstockError
 
 _WITHOUT_CHECKOUT = ("build", "list", "bench", "publish")

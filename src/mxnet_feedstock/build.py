@@ -4,7 +4,6 @@ import argparse
 import hashlib
 import shlex
 import shutil
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -127,7 +126,9 @@ def _build_job(root: Path, job: _Job, built: channel.Channel, work: Path) -> Non
     wheel = wheels.load(root / "recipe" / "wheels.toml")[platform, device]
     process.say(f"{platform} {device}: fetching {wheel}")
     wheel_file = wheels.fetch(wheel)
-    _try_patches(root / "patches", wheel_file, wheel.version, work / "patched")
+    # The recipe applies them only after minutes of compiling.
+    python_package.unpack_sources(wheel_file, work / "patched")
+    python_package.apply_patches(work / "patched", root / "patches", wheel.version)
 
     staging = work / "channel"
     for file in job.digests.keys() - stale.keys():
@@ -155,13 +156,6 @@ def _build_job(root: Path, job: _Job, built: channel.Channel, work: Path) -> Non
             verified = "run (GPU tests only with a GPU)"
         results[_key(variant)] = {"files": job.files[variant], "verified": verified}
     built.add(staging, stale, results)
-
-
-def _try_patches(patches: Path, wheel_file: Path, version: str, tree: Path) -> None:
-    """The recipe applies them only after minutes of compiling."""
-    with zipfile.ZipFile(wheel_file) as archive:
-        archive.extractall(tree, [name for name in archive.namelist() if name.endswith(".py")])
-    python_package.apply_patches(tree, patches, version)
 
 
 def _summarise(built: channel.Channel, variants: Sequence[Variant], names: Sequence[str]) -> None:

@@ -21,7 +21,7 @@ from .bump_plan import Plan, Row
 from .errors import FeedstockError
 
 _BUILD_NUMBER = r"(?m)^( +build_number: *[\"']?)(\d+)"
-_REVIEWED = "native/extension/{}/reviewed_engines.txt"
+_REVIEWED = "native/extension/engine/{}/reviewed_engines.txt"
 _BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace, root: Path) -> None:
 
 
 def _review_list(row: Row) -> str:
-    return _REVIEWED.format("windows" if row.platform.startswith("win") else "abi")
+    return _REVIEWED.format("windows" if row.platform.startswith("win") else "linux")
 
 
 def _next_build(plan: Plan, build: int) -> int:

@@ -14,6 +14,9 @@ elseif(BLAS_LIBRARY)
   set(implementation "${BLAS_LIBRARY}")
 elseif(BLAS_IMPL STREQUAL "accelerate")
   set(implementation "-framework Accelerate")
+elseif(BLAS_IMPL STREQUAL "mkl" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Linking would tie the bridge to one year's soname, so it loads the library by this link.
+  add_compile_definitions(BLAS_FILE="libmkl_rt.so")
 elseif(BLAS_IMPL STREQUAL "mkl")
   # The single dynamic library is the one that NumPy loads, so the process holds one MKL.
   set(MKL_LINK sdl)

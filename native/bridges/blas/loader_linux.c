@@ -16,16 +16,19 @@
 #include "bridge.h"
 #include "library.h"
 
-/* The one import from the BLAS: it makes the loader bring the library. */
-void ilaver_(int* major, int* minor, int* patch);
-__attribute__((used)) static const routine anchor = (routine)ilaver_;
-
 static void* library;
 static char path[PATH_MAX];
 
 routine library_find(const char* name) { return (routine)dlsym(library, name); }
 
 const char* mxblas_path(void) { return path; }
+
+#ifdef BLAS_FILE
+static const char* needed_name(void) { return BLAS_FILE; }
+#else
+/* The one import from the BLAS: it makes the loader bring the library. */
+void ilaver_(int* major, int* minor, int* patch);
+__attribute__((used)) static const routine anchor = (routine)ilaver_;
 
 /* The name under which the bridge needs its BLAS, such as libopenblas.so.0. */
 static const char* needed_name(void) {
@@ -40,6 +43,7 @@ static const char* needed_name(void) {
   }
   return "";
 }
+#endif
 
 /* The loader settles for any loaded library of the right name, such as a system's libopenblas.so.0.
  * The one that we were packaged with lies beside the bridge; outside a package, take the loader's.
@@ -51,8 +55,9 @@ static void locate(void) {
   const int folder = (int)(basename(self.dli_fname) - self.dli_fname);
   snprintf(beside, sizeof beside, "%.*s%s", folder, self.dli_fname, needed_name());
   if (*needed_name() && realpath(beside, path)) return;
-  dladdr(dlsym(dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "ilaver_"), &linked);
-  snprintf(path, sizeof path, "%s", linked.dli_fname);
+  void* const needed = dlopen(*needed_name() ? needed_name() : self.dli_fname, RTLD_LAZY);
+  const int is_found = needed && dladdr(dlsym(needed, "ilaver_"), &linked);
+  snprintf(path, sizeof path, "%s", is_found ? linked.dli_fname : beside);
 }
 
 /* OpenBLAS calls its own routines and internals through the global scope. Another BLAS there takes

@@ -3,6 +3,7 @@
 
 #include <any>
 #include <random>
+#include <string>
 #include <vector>
 
 #include "call/keywords.h"
@@ -54,6 +55,16 @@ struct Call {
   // lies in memory as (batch, channels / block, other axes..., block), and the others are
   // row-major.
   Index channel_block = 1;
+  // Another library shares an input's memory. It is row-major, though it may not have been when an
+  // earlier operator read it.
+  bool has_lent_input = false;
+
+  Index elements() const {
+    Index total = 0;
+    for (const Tensor& input : in) total += input.size;
+    for (const Tensor& output : out) total += output.size;
+    return total;
+  }
 
   // Repoints each input that shares memory with an output to a copy, which the result owns.
   // With `keep_identical`, an input that is exactly an output stays.
@@ -70,6 +81,17 @@ struct Call {
     }
     return copies;
   }
+};
+
+// What we keep beside a stateful operator's own state.
+struct OurState {
+  KeywordList keywords;
+  std::any data;
+};
+
+// Thrown once every output holds NaN.
+struct FailedBatch {
+  std::string message;
 };
 
 // Thrown once the other members of the batch are complete.

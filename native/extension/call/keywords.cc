@@ -40,9 +40,7 @@ auto to_tuple(std::string_view text, Convert convert) {
 }  // namespace
 
 std::optional<std::string_view> Keywords::text(std::string_view name) const {
-  const std::string* found = find(name);
-  if (!found) return std::nullopt;
-  std::string_view value = *found;
+  std::string_view value = find(name);
   value.remove_prefix(std::min(value.find_first_not_of(kSpace), value.size()));
   value.remove_suffix(value.size() - (value.find_last_not_of(kSpace) + 1));
   return value == "None" || value.empty() ? std::nullopt : std::optional(value);

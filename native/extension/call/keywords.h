@@ -18,6 +18,7 @@ class Keywords {
  public:
   // `attributes` is the engine's record of a node.
   explicit Keywords(const void* attributes) : attributes_(attributes) {}
+  explicit Keywords(const KeywordList& list) : list_(&list) {}
 
   std::optional<std::string_view> text(std::string_view name) const;
   std::optional<kernels::Index> integer(std::string_view name) const;
@@ -33,9 +34,12 @@ class Keywords {
   KeywordList with(const KeywordList& changes = {}) const;
 
  private:
-  const std::string* find(std::string_view name) const;
+  template <class Visit>
+  auto with_pairs(const Visit& visit) const;
+  std::string_view find(std::string_view name) const;
 
-  const void* attributes_;
+  const void* attributes_ = nullptr;
+  const KeywordList* list_ = nullptr;
 };
 
 // As a keyword's value: "(1, 2)".

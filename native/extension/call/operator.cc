@@ -19,6 +19,12 @@ Run by_type(bool (*float32)(Call&), bool (*float64)(Call&)) {
   };
 }
 
+double cost_of_sorting(const Call& call) {
+  constexpr double kStepsPerElement = 32;
+  const auto is_smaller = [](const Tensor& a, const Tensor& b) { return a.size < b.size; };
+  return kStepsPerElement * std::max_element(call.in.begin(), call.in.end(), is_smaller)->size;
+}
+
 bool has_one_type(const Call& call) {
   const Type type = call.out[0].type;
   return std::all_of(call.in.begin(), call.in.end(),

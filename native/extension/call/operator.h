@@ -1,9 +1,8 @@
 // What we do to one of the engine's operators. Whatever a descriptor leaves out stays stock.
 //
-// A run on the CPU goes: check, when, run, and last the stock operator. Both `run` and the stock
-// operator are shielded, unless the descriptor says that they need not be: they get kWrite in
-// place of kAdd, and copies of the inputs that overlap an output. Operators with no descriptor
-// are shielded too.
+// dispatch/adapter.cc has the order in which its parts are tried. Both `run` and the stock operator
+// are shielded, unless the descriptor says that they need not be: they get kWrite in place of kAdd,
+// and copies of the inputs that overlap an output. Operators with no descriptor are shielded too.
 #pragma once
 
 #include <functional>
@@ -44,6 +43,9 @@ struct BlockedRun {
   bool (*run)(Call&, const Blocks&);
 };
 
+// About this many products take as long as moving one element.
+constexpr double kProductsPerElement = 16;
+
 struct Operator {
   explicit Operator(std::string engine_name) : name(std::move(engine_name)) {}
 
@@ -74,16 +76,14 @@ struct Operator {
   Operator& adds() { return set(honours_add, true); }
   // `run` honours kAdd and any overlap itself.
   Operator& unshielded() { return set(needs_shield, false); }
-  // A failed result raises on every read, and not only on the first.
-  Operator& lasting_errors() { return set(errors_last, true); }
   // `run` never declines, so the operator needs none of the engine's temporary space. That spares
   // it a dependency, through which its errors would reach unrelated operators.
   Operator& self_contained() { return set(needs_temporary_space, false); }
   // Runs such calls as in training, and on oneDNN even if an array is a view, for an operator that
   // keeps what its backward pass needs only then. As for `when`, every `data` may be null.
   Operator& trains_when(std::function<bool(const Call&)> test) { return set(needs_training, test); }
-  // Estimates a stock run's work in elements, from shapes alone, so that a small one can keep to
-  // one thread.
+  // Estimates a run's work in elements, from shapes and types alone, where it is more than passing
+  // over the arrays. A small stock run keeps to one thread, and a long run is always queued.
   Operator& costs(std::function<double(const Call&)> estimate) { return set(work, estimate); }
   // Asks for the parallel generators, after whatever the stock operator asks for.
   Operator& draws_when(std::function<bool(const Keywords&)> test) {
@@ -110,7 +110,6 @@ struct Operator {
   bool works_in_place = false;
   bool honours_add = false;
   bool needs_shield = true;
-  bool errors_last = false;
   bool needs_temporary_space = true;
   int new_inputs = 0, new_outputs = 0;
 
@@ -124,6 +123,9 @@ struct Operator {
 
 // Picks by the type of the first output, and declines other types.
 Run by_type(bool (*float32)(Call&), bool (*float64)(Call&));
+
+// The work of putting the largest input in order.
+double cost_of_sorting(const Call& call);
 
 // Whether every input and wanted output has the first output's type.
 bool has_one_type(const Call& call);

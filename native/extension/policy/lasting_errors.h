@@ -2,32 +2,20 @@
 // hands out whatever the memory of the failed and the skipped results happens to hold.
 #pragma once
 
-#include <dmlc/logging.h>
+#include "engine/linux/threaded_engine.h"
 
-#include <string>
+namespace extension::errors {
 
-#include "abi/threaded_engine.h"
-#include "feature.h"
+void note_push(abi::Operation& operation);
+// Whether the operation must not run. If so, its writes have been dealt with.
+bool skip(const abi::Operation& operation);
+// Takes over the operation's error, or the one that it reported later. Returns what is left of
+// that.
+const dmlc::Error* note_outcome(abi::Operation& operation, const dmlc::Error* reported);
 
-namespace extension {
+// For after a wait.
+void raise_if_marked(const abi::Variable& variable);
+// Reports every failure, and returns the first that is news.
+std::exception_ptr report_all();
 
-// Only errors of this class last. Those of other operators behave as they always did.
-struct LastingError : dmlc::Error {
-  explicit LastingError(const std::string& message);
-};
-
-// An operation lists a variable that it reads and writes as a write alone, and temporary space as
-// if it were an array. One of these lives while a call is pushed, to tell them apart.
-struct Invocation {
-  Invocation(const nnvm::Op* called, const abi::ArrayPointers& in, const abi::ArrayPointers& out);
-  Invocation(const Invocation&) = delete;
-  ~Invocation();
-
-  const nnvm::Op* op;
-  const abi::ArrayPointers &inputs, &outputs;
-  const Invocation* outer;
-};
-
-Changes prepare_lasting_errors();
-
-}  // namespace extension
+}  // namespace extension::errors

@@ -1,9 +1,6 @@
-#include "policy/memory.h"
-
 #include <new>
 
-#include "abi/loaded_binary.h"
-#include "abi/resources.h"
+#include "open_engine.h"
 #include "runtime/pool.h"
 
 namespace extension {

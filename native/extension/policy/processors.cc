@@ -1,5 +1,6 @@
 #include "policy/processors.h"
 
+#include <omp.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -7,16 +8,30 @@
 #include <fstream>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace extension {
 namespace {
 
-int allowed_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return 0;
-  std::set<std::string> cores;
+std::vector<int> allowed_processors() {
+  std::vector<int> processors;
+  // If OpenMP pins threads, this one's mask holds only its own place.
+  for (int place = 0; omp_get_proc_bind() && place < omp_get_num_places(); ++place) {
+    const size_t known = processors.size();
+    processors.resize(known + omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, processors.data() + known);
+  }
+  cpu_set_t mask;
+  if (!processors.empty() || sched_getaffinity(0, sizeof(mask), &mask) != 0) return processors;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (!CPU_ISSET(cpu, &allowed)) continue;
+    if (CPU_ISSET(cpu, &mask)) processors.push_back(cpu);
+  }
+  return processors;
+}
+
+int allowed_cores() {
+  std::set<std::string> cores;
+  for (const int cpu : allowed_processors()) {
     std::ifstream file("/sys/devices/system/cpu/cpu" + std::to_string(cpu) +
                        "/topology/thread_siblings_list");
     std::string siblings;
@@ -45,9 +60,11 @@ double cgroup_quota() {
                                           std::getline(groups, controllers, ':') &&
                                           std::getline(groups, path);) {
     if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == path.npos) continue;
+    // Version 1 links this name to the folder, however that orders its controllers.
+    const std::string root = controllers.empty() ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu";
     for (size_t end = path.size(); end != path.npos;
          end = end ? path.rfind('/', end - 1) : path.npos) {
-      least = std::min(least, quota_of("/sys/fs/cgroup/" + controllers + path.substr(0, end)));
+      least = std::min(least, quota_of(root + path.substr(0, end)));
     }
   }
   return least;

@@ -1,5 +1,3 @@
-#include "policy/record_checks.h"
-
 #include <dmlc/recordio.h>
 
 #include <atomic>
@@ -11,8 +9,8 @@
 #include <new>
 #include <string_view>
 
-#include "abi/augmenter.h"
-#include "abi/loaded_binary.h"
+#include "engine/linux/augmenter.h"
+#include "open_engine.h"
 
 namespace extension {
 namespace records {

@@ -11,8 +11,8 @@
 #include <ctime>
 #include <utility>
 
-#include "abi/loaded_binary.h"
-#include "abi/resources.h"
+#include "engine/linux/loaded_binary.h"
+#include "engine/linux/resources.h"
 #include "policy/activity.h"
 #include "policy/processors.h"
 #include "runtime/parallel.h"
@@ -22,8 +22,6 @@ namespace {
 
 // Read before the engine starts, which lowers it for whatever else this thread runs.
 const int limit_of_loading_thread = omp_get_max_threads();
-
-constexpr double kWorkForPrimitivesTeam = 200000;
 
 thread_local bool loops_are_small = false;
 
@@ -121,16 +119,6 @@ WorkersSettings::WorkersSettings()
 WorkersSettings::~WorkersSettings() {
   omp_set_num_threads(own_threads_);
   if (spins_briefly) set_spin_time(own_spin_time_);
-}
-
-SmallPrimitives::SmallPrimitives(double work) {
-  if (work >= kWorkForPrimitivesTeam) return;
-  own_threads_ = omp_get_max_threads();
-  omp_set_num_threads(1);
-}
-
-SmallPrimitives::~SmallPrimitives() {
-  if (own_threads_ > 0) omp_set_num_threads(own_threads_);
 }
 
 StockLoops::StockLoops(kernels::Index elements)

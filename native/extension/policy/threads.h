@@ -20,20 +20,6 @@ class StockLoops {
   bool outer_were_small_;
 };
 
-// oneDNN shares out any primitive, however small. While one of these lives it does not, if `work`,
-// in elements, is little. A primitive keeps the threads that it was made for, so `work` must depend
-// on shapes alone. LLVM's runtime then disbands the team, and the next loop takes some
-// microseconds to gather it again.
-class SmallPrimitives {
- public:
-  explicit SmallPrimitives(double work);
-  SmallPrimitives(const SmallPrimitives&) = delete;
-  ~SmallPrimitives();
-
- private:
-  int own_threads_ = 0;
-};
-
 // While one lives, the calling thread's loops have as many threads as a worker's, which wait alike.
 class WorkersSettings {
  public:

@@ -50,6 +50,27 @@ class Panels {
   Index ld_, stride_;
 };
 
+// Transforms filters, and searches all of them once it meets a zero.
+class CheckedFilters {
+ public:
+  CheckedFilters(const Filters& filters, Index count) : filters_(filters), count_(count) {}
+
+  // Returns false once they have proved to be a mask.
+  bool transform(Span in, Span out, Planes planes) {
+    if (!is_mask_ && chosen_transforms().from_filters(filters_, in, out, planes) &&
+        !is_searched_.exchange(true)) {
+      is_mask_ = winograd::is_mask(filters_.data, count_);
+    }
+    return !is_mask_;
+  }
+  bool is_mask() const { return is_mask_; }
+
+ private:
+  const Filters filters_;
+  const Index count_;
+  std::atomic<bool> is_searched_{false}, is_mask_{false};
+};
+
 // c = a b, or a' b, for each plane.
 void multiply(Index m, Index n, Index k, Planes a, bool transpose_a, Planes b, bool adds,
               Planes c) {
@@ -72,20 +93,21 @@ void multiply(Index m, Index n, Index k, Planes a, bool transpose_a, Planes b, b
 Index cost_of_products(Index m, Index n, Index k) { return kPlanes * m * n * k / 8; }
 
 // For many tiles. All filters are transformed first, and the tiles a few at a time.
-bool convolve_by_tiles(const Images& in, const Filters& filters, const float* bias,
+bool convolve_by_tiles(const Images& in, CheckedFilters& filters, const float* bias,
                        const Images& out) {
   constexpr Index kBand = 16;
   const Transforms& transforms = chosen_transforms();
   const Cut strips{out.channels, batched_linalg::strip_width<float>()}, bands{in.channels, kBand};
   const Panels factors(strips.count(), in.channels, strips.piece);
-  parallel_for(
-      strips.count() * bands.count(), kPlanes * kBand * strips.piece, [&](Index begin, Index end) {
-        for (Index item = begin; item < end; ++item) {
-          const Index strip = item / bands.count();
-          const Span band = bands[item % bands.count()];
-          transforms.from_filters(filters, band, strips[strip], factors.at(strip, band.first));
-        }
-      });
+  parallel_for(strips.count() * bands.count(), kPlanes * kBand * strips.piece,
+               [&](Index begin, Index end) {
+                 for (Index item = begin; item < end; ++item) {
+                   const Index strip = item / bands.count();
+                   const Span band = bands[item % bands.count()];
+                   filters.transform(band, strips[strip], factors.at(strip, band.first));
+                 }
+               });
+  if (filters.is_mask()) return false;
 
   // Enough to repay reading the filters, and as few as stay in the cache beside them.
   const Index most = (in.channels * out.channels <= 128 * 128 ? 3 : 6) * channel_block();
@@ -111,7 +133,7 @@ bool convolve_by_tiles(const Images& in, const Filters& filters, const float* bi
 }
 
 // For few tiles. They are all transformed first, and the filters as they are needed.
-bool convolve_by_filters(const Images& in, const Filters& filters, const float* bias,
+bool convolve_by_filters(const Images& in, CheckedFilters& filters, const float* bias,
                          const Images& out) {
   const Span all{0, tiles_of(out)};
   const Transforms& transforms = chosen_transforms();
@@ -128,17 +150,18 @@ bool convolve_by_filters(const Images& in, const Filters& filters, const float* 
     for (Index item = begin; item < end; ++item) {
       const Span strip = strips[item];
       for (Index i = 0; i < bands.count(); ++i) {
-        transforms.from_filters(filters, bands[i], strip, factors.at(0));
+        if (!filters.transform(bands[i], strip, factors.at(0))) return;
         multiply(all.count, strip.count, bands[i].count, inputs.at(i), false, factors.at(0), i > 0,
                  products.at(0));
       }
       if (!transforms.to_results(products.at(0), bias, all, strip, out)) is_finite = false;
     }
   });
-  return is_finite;
+  return is_finite && !filters.is_mask();
 }
 
-bool apply(const Images& in, const Filters& filters, const float* bias, const Images& out) {
+bool apply(const Images& in, const Filters& given, const float* bias, const Images& out) {
+  CheckedFilters filters(given, in.channels * out.channels);
   constexpr Index kFewTiles = 128;
   return tiles_of(out) <= std::min(kFewTiles, out.channels)
              ? convolve_by_filters(in, filters, bias, out)
@@ -149,6 +172,16 @@ bool apply(const Images& in, const Filters& filters, const float* bias, const Im
 
 Index channel_block() {
   return batched_linalg::chosen_instruction_set().vector_bytes / sizeof(float);
+}
+
+bool is_mask(const float* weights, Index filters) {
+  constexpr Index kMostByChance = 2;
+  Index hidden = 0;
+  for (Index i = 0; i < filters && hidden <= kMostByChance; ++i) {
+    // A filter of nine zeros adds exact zeros.
+    hidden += std::count(weights + 9 * i, weights + 9 * (i + 1), 0.f) % 9;
+  }
+  return hidden > kMostByChance;
 }
 
 Index tiles_of(const Images& out) {

@@ -2,8 +2,9 @@
 // products for each pair of channels, in place of 36. The products of all tiles and channels are
 // 16 matrix products.
 //
-// Infinities meet in differences here, so each function says whether its results are all finite.
-// They are unspecified otherwise.
+// Infinities meet in differences here, and a value that a zero weight hides leaves its rounding
+// error behind. So each function returns false, with unspecified results, unless they are all
+// finite and the weights that it reads are no mask.
 #pragma once
 
 #include "runtime/index.h"
@@ -24,6 +25,9 @@ struct Images {
 bool convolve(const Images& in, const float* weights, const float* bias, const Images& out);
 bool gradient_of_input(const Images& in, const float* weights, const Images& out);
 bool gradient_of_weights(const Images& in, float* weights, const Images& out);
+
+// Whether some filters hide a part of their window. A zero or two may be chance.
+bool is_mask(const float* weights, Index filters);
 
 // How many tiles cover these results.
 Index tiles_of(const Images& out);

@@ -32,8 +32,8 @@ struct Transforms {
   void (*from_gradients)(const Images& out, Span tiles, Span channels, Planes);
   bool (*to_results)(Planes, const float* bias, Span tiles, Span channels, const Images& out);
 
-  // The rows are in channels, and the columns out channels.
-  void (*from_filters)(const Filters&, Span in, Span out, Planes);
+  // The rows are in channels, and the columns out channels. The first says whether any weight is 0.
+  bool (*from_filters)(const Filters&, Span in, Span out, Planes);
   bool (*to_filters)(Planes, Span in, Span out, Index in_channels, float* weights);
 };
 

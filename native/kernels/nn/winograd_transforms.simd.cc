@@ -166,12 +166,19 @@ bool to_results(Planes planes, const float* bias, Span tiles, Span channels, con
   return witness.are_all_finite();
 }
 
-void from_filters(const Filters& given, Span in, Span out, Planes planes) {
+bool from_filters(const Filters& given, Span in, Span out, Planes planes) {
   const Filters filters = given;
   const float* const first =
       filters.data + in.first * filters.in_stride + out.first * filters.out_stride;
   const lanes::Runs<float> runs(filters.out_stride, kBlock);
-  V taps[kGroup * kTaps], filter[3][3];
+  V taps[kGroup * kTaps], filter[3][3], smallest(1.f);
+  const auto store = [&](Index row, Index column) INLINE_LAMBDA {
+    V least_tap = xsimd::abs(filter[0][0]);
+    UNROLL for (Index i = 1; i < kTaps; ++i) least_tap =
+        xsimd::min(least_tap, xsimd::abs(filter[i / 3][i % 3]));
+    smallest = xsimd::min(smallest, least_tap);
+    store_transformed(filter, kOfFilter, planes, row, column);
+  };
   if (filters.is_reversed) {
     constexpr Index kLead = 4;
     for (Index row = 0; row < in.count; ++row) {
@@ -181,10 +188,10 @@ void from_filters(const Filters& given, Span in, Span out, Planes planes) {
       for (Index column = 0; column < out.count; column += kBlock) {
         lanes::to_lanes(values + column * kTaps, runs, lanes::Fixed<kTaps>(), taps);
         UNROLL for (Index i = 0; i < kTaps; ++i) filter[i / 3][i % 3] = taps[kTaps - 1 - i];
-        store_transformed(filter, kOfFilter, planes, row, column);
+        store(row, column);
       }
     }
-    return;
+    return xsimd::any(smallest == 0.f);
   }
   for (Index column = 0; column < out.count; column += kBlock) {
     for (Index group = 0; group < in.count; group += kGroup) {
@@ -195,10 +202,11 @@ void from_filters(const Filters& given, Span in, Span out, Planes planes) {
         if (row < kBlock)
           prefetch_run(values + row * filters.out_stride + kGroup * kTaps, kGroup * kTaps);
         UNROLL for (Index i = 0; i < kTaps; ++i) filter[i / 3][i % 3] = taps[row * kTaps + i];
-        store_transformed(filter, kOfFilter, planes, group + row, column);
+        store(group + row, column);
       }
     }
   }
+  return xsimd::any(smallest == 0.f);
 }
 
 bool to_filters(Planes planes, Span in, Span out, Index in_channels, float* weights) {

@@ -90,18 +90,30 @@ INLINE Vec<float> through_double(Function function, Vec<float> a, Vec<float> b) 
 template <class T>
 constexpr T kLargestExponent = kIsFloat<T> ? 87 : 708;
 
-// xsimd's exp without its care for overflow, for arguments below kLargestExponent in size.
-// `tiny` is what rounding took from x.
+// first + x * (rest...). The series in use are minimax fits for float, by Lawson's algorithm.
+template <class... Rest>
+INLINE Vec<float> series(Vec<float> x, float first, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return first;
+  } else {
+    return xsimd::fma(series(x, rest...), x, Vec<float>(first));
+  }
+}
+
+// exp(x) * 2^kTwos, which must be a normal number. `tiny` is what rounding took from x.
+template <int kTwos = 0>
 INLINE Vec<float> modest_exponential(Vec<float> x, Vec<float> tiny = -0.f) {
-  using Steps =
-      xsimd::kernel::detail::exp_reduction<float, xsimd::ARCH, xsimd::kernel::detail::exp_tag>;
-  Vec<float> rest;
-  const Vec<float> twos = Steps::reduce(x, rest);
-  rest += tiny;
+  using V = Vec<float>;
+  constexpr float kLeading = 0x1.62e4p-1f, kTrailing = M_LN2 - kLeading;
+  V twos = xsimd::nearbyint(x * float(M_LOG2E));
+  const V rest = xsimd::fnma(twos, V(kTrailing), xsimd::fnma(twos, V(kLeading), x)) + tiny;
+  const V curve = series(rest, 0.49999994f, 0.16666521f, 0.041668277f, 0.008368687f, 0.0013819824f);
+  const V near_one = xsimd::fma(curve, rest * rest, rest) + 1.f;
+  if (kTwos != 0) twos += float(kTwos);
 #ifdef __AVX512F__
-  return _mm512_maskz_scalef_ps(0xffff, Steps::approx(rest), twos);
+  return _mm512_maskz_scalef_ps(0xffff, near_one, twos);
 #else
-  return xsimd::ldexp(Steps::approx(rest), xsimd::to_int(twos));
+  return xsimd::ldexp(near_one, xsimd::to_int(twos));
 #endif
 }
 
@@ -120,9 +132,12 @@ INLINE Vec<T> exponential(Vec<T> x) {
 template <class T>
 INLINE Vec<T> hyperbolic_tangent(Vec<T> x) {
   if constexpr (kIsFloat<T>) {
-    // xsimd's two formulas, without the branches between them.
+    // xsimd branches between two such formulas, which is mispredicted.
     const Vec<T> size = xsimd::abs(x), twice = pick(size > T(10), 20, size + size);
-    const Vec<T> near = xsimd::kernel::detail::tanh_kernel<Vec<T>>::tanh(size);
+    const Vec<T> square = size * size;
+    const Vec<T> near = xsimd::fma(square * series(square, -0.33333284f, 0.13331486f, -0.053743172f,
+                                                   0.020649709f, -0.005716203f),
+                                   size, size);
     const Vec<T> far = T(1) - quotient(Vec<T>(2), modest_exponential(twice) + T(1));
     return pick(size >= T(0.625), far, near) | xsimd::bitofsign(x);
   } else {

@@ -45,16 +45,19 @@ template <bool kIsCosine, class T>
 INLINE Vec<T> wave(Vec<T> x) {
   if constexpr (kIsFloat<T>) {
     using V = Vec<T>;
-    namespace known = xsimd::constants;
-    if (__builtin_expect(xsimd::all(abs(x) <= known::twentypi<V>()), 1)) {
-      const V turns = xsimd::nearbyint(abs(x) * known::twoopi<V>());
-      V rest = xsimd::fnma(turns, known::pio2_1<V>(), abs(x));
-      rest = xsimd::fnma(turns, known::pio2_3<V>(), xsimd::fnma(turns, known::pio2_2<V>(), rest));
+    if (__builtin_expect(xsimd::all(abs(x) <= T(20 * M_PI)), 1)) {
+      const V turns = xsimd::nearbyint(abs(x) * T(M_2_PI));
+      V rest = abs(x);
+      // pi / 2, in parts whose multiples are exact but for the last.
+      UNROLL for (const T part : {0x1.921fp0f, 0x1.6a88p-17f, 0x1.0b4612p-34f}) {
+        rest = xsimd::fnma(turns, V(part), rest);
+      }
       const auto quarter = xsimd::to_int(turns) + std::int32_t(kIsCosine);
       const V square = rest * rest;
-      const V size = xsimd::select(xsimd::batch_bool_cast<T>((quarter & 1) == 0),
-                                   xsimd::kernel::detail::sin_eval(square, rest),
-                                   xsimd::kernel::detail::cos_eval(square));
+      const V sine = xsimd::fma(square * series(square, -0.16666655f, 0.00833219f, -0.00019518408f),
+                                rest, rest);
+      const V cosine = series(square, 1.f, -0.5f, 0.041666646f, -0.0013887301f, 2.4430661e-05f);
+      const V size = xsimd::select(xsimd::batch_bool_cast<T>((quarter & 1) == 0), sine, cosine);
       const V half_turned = xsimd::bitwise_cast<T>(quarter << 30);
       return size ^ xsimd::bitofsign(kIsCosine ? half_turned : half_turned ^ x);
     }
@@ -87,12 +90,14 @@ INLINE V scaled(V x, double factor) {
 template <class T>
 INLINE Vec<T> error_function(Vec<T> x) {
   if constexpr (kIsFloat<T>) {
-    // xsimd's two formulas, without the branches between them. From 4 on the result is 1.
-    using Series = xsimd::kernel::detail::erf_kernel<Vec<T>>;
-    const Vec<T> size = xsimd::abs(x), a = pick(size > T(4), 4, size), square = a * a;
-    const Vec<T> far = xsimd::fnma(modest_exponential(-square),
-                                   Series::erfc2(quotient(a, a + T(1)) - T(0.4)), Vec<T>(1));
-    return pick(a < T(2) / 3, a * Series::erf1(square), far) | xsimd::bitofsign(x);
+    // From 4 on the result is 1.
+    const Vec<T> size = xsimd::abs(x), a = pick(size > T(4), 4, size);
+    const Vec<T> near = series(a * a, 0.12837915f, -0.37612504f, 0.112819076f, -0.026769469f,
+                               0.0049967514f, -0.0006006129f);
+    const Vec<T> log_of_tail = series(a, -0.00014420396f, -1.1278894f, -0.6368207f, -0.10425015f,
+                                      0.022380989f, -0.0030819825f, 0.0001998998f);
+    return pick(a >= T(0.875), T(1) - modest_exponential(log_of_tail), xsimd::fma(a, near, a)) |
+           xsimd::bitofsign(x);
   } else {
     return recompute(x, Vec<T>(1), [](double a, double) { return std::erf(a); }, x, x);
   }

@@ -1,4 +1,5 @@
 // Winograd's convolutions beside plain sums. Small whole numbers make both exact.
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -42,6 +43,8 @@ void test(Index count, Index ins, Index outs, Index height, Index width, Index a
   Batch in(count, ins, height, width, last_in);
   Batch heads(count, outs, height + 2 * above - 2, width + 2 * before - 2, last_out);
   Values weights = whole_numbers(outs * ins * 9), bias = whole_numbers(outs);
+  std::replace(weights.begin(), weights.end(), 0.f, 1.f);
+  std::fill_n(weights.begin(), 9, 0);
   Values result(heads.values.size()), of_in(in.values.size()), of_weights(weights.size());
   const Index pixels = heads.shape.height * heads.shape.width;
   for (Index item = 0; item < count * outs * pixels; ++item) {
@@ -70,6 +73,11 @@ void test(Index count, Index ins, Index outs, Index height, Index width, Index a
   CHECK(found_of_in == of_in);
   CHECK(winograd::gradient_of_weights(data, found_of_weights.data(), gradient));
   CHECK(found_of_weights == of_weights);
+
+  Values mask = weights;
+  std::fill_n(mask.end() - 3, 3, 0);
+  CHECK(!winograd::convolve(data, mask.data(), nullptr, heads.on(found)));
+  CHECK(!winograd::gradient_of_input(in.on(found_of_in), mask.data(), gradient));
 
   in.values.back() = INFINITY;
   CHECK(!winograd::convolve(data, weights.data(), nullptr, heads.on(found)));

@@ -5,15 +5,13 @@ from typing import Any, SupportsFloat
 
 import numpy as np
 
-from .._corrections.switch import wants_stock
-
 _INTEGERS = (int, np.integer, np.bool_)
 
 
 def exactly(number: SupportsFloat) -> float | int:
     """The engine parses a number's text, and digits keep what a float would round."""
     value = float(number)
-    if abs(value) >= 2**53 and isinstance(number, _INTEGERS) and not wants_stock():
+    if abs(value) >= 2**53 and isinstance(number, _INTEGERS):
         return int(number)
     return value
 
@@ -25,6 +23,6 @@ def with_number(operator: Callable[..., Any], array: Any, number: SupportsFloat,
     value = float(number)
     # `counts *= 2.0` has always worked.
     stays_whole = out is not None and value.is_integer() and np.dtype(out.dtype).kind != "f"
-    if stays_whole or wants_stock():
+    if stays_whole:
         return operator(array, value, out=out)
     return operator(array, value, out=out, is_int=False)

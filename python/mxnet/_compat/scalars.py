@@ -1,5 +1,6 @@
 """NumPy scalars as NumPy 1 treated them: printed bare, and summed in 64 bits."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,38 @@ def to_python(value: Any) -> Any:
 
 def widen(value: Any) -> Any:
     """Turn a narrow NumPy number into a 64-bit one, and leave anything else alone."""
-    wider = _WIDER.get(type(value))
+    wider = _WIDER.get(value.dtype.type) if isinstance(value, np.generic) else None
     return value if wider is None else wider(value)
+
+
+def _promoting_method(narrow: type, name: str) -> Callable[..., Any]:
+    inherited = getattr(narrow, name)
+
+    def method(self: Any, *others: Any) -> Any:
+        if others and type(others[0]) in (int, float):
+            wider = _WIDER[narrow] if type(others[0]) is int else np.float64
+            return getattr(wider(self), name)(*others)
+        return promoting(inherited(self, *others))
+
+    return method
+
+
+_OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
+_METHODS = [f"__{side}{name}__" for name in _OPERATORS for side in ("", "r")]
+_PROMOTING = {
+    narrow: type(
+        narrow.__name__,
+        (narrow,),
+        {name: _promoting_method(narrow, name) for name in (*_METHODS, "__neg__", "__abs__")},
+    )
+    for narrow in (_WIDER if int(np.__version__.partition(".")[0]) >= 2 else ())
+}
+
+
+def promoting(value: Any) -> Any:
+    """The same scalar, but with a Python number it gives 64 bits, as all did under NumPy 1."""
+    subclass = _PROMOTING.get(type(value))
+    return value if subclass is None else subclass(value)
 
 
 class WideAttributes:

@@ -14,8 +14,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .._corrections.switch import wants_stock
-
 # The last seed given to MXNet, and a count of the passes since.
 _seeded: tuple[int, Iterator[int]] | None = None
 _passes_by_sampler: WeakKeyDictionary[Any, Iterator[int]] = WeakKeyDictionary()
@@ -55,8 +53,6 @@ class PassSeeds:
         self._keys = [hashlib.sha256(pickle.dumps(source)).digest() for source in sources]
 
     def attach(self, number: int, samples: Any) -> Any:
-        if wants_stock():
-            return samples
         digests = (
             hashlib.sha256(b"%d %d %b" % (number, generator, key)).digest()
             for generator, key in enumerate(self._keys)

@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from .switch import wants_stock
-
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
 
 
@@ -16,10 +14,8 @@ def named(dtype: Any) -> Any:
 
 def needs_rounding(source: Any, dtype: Any) -> bool:
     """Tell whether NumPy would take the numbers of `source` for the bits of bfloat16."""
-    is_named, dtype = isinstance(dtype, str), named(dtype)
+    dtype = named(dtype)
     if not isinstance(dtype, np.dtype) or dtype != BFLOAT16 or hasattr(source, "asnumpy"):
-        return False
-    if wants_stock() and not is_named:  # the stock package refused the name
         return False
     return np.asarray(source).dtype not in (BFLOAT16, np.uint16)
 

@@ -6,15 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .switch import wants_stock
-
 
 def honoured(reshape: Callable[..., Any]) -> Callable[..., Any]:
     """Wrap the operator's function."""
 
     @functools.wraps(reshape)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if (args[2] if len(args) > 2 else kwargs.get("order")) not in ("F", "f") or wants_stock():
+        if (args[2] if len(args) > 2 else kwargs.get("order")) not in ("F", "f"):
             return reshape(*args, **kwargs)
         given = dict(zip(("a", "newshape", "order", "out"), args, strict=False)) | kwargs
         backwards = tuple(np.atleast_1d(given["newshape"]).tolist()[::-1])

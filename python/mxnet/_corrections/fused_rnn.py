@@ -8,7 +8,6 @@ from typing import Any
 from .._conda import engine
 from ..base import MXNetError
 from ..runtime import Features
-from . import switch
 
 Function = Callable[..., Any]
 
@@ -18,8 +17,8 @@ _GATES = {"lstm": 4, "gru": 3}
 
 @functools.cache
 def is_stock() -> bool:
-    """Tell whether the engine's RNN is uncorrected, though the user did not ask for that."""
-    return "RNN" not in engine.operators() and not switch.wants_stock()
+    """Tell whether the engine's RNN is uncorrected."""
+    return "RNN" not in engine.operators()
 
 
 def _is_true(value: object) -> bool:

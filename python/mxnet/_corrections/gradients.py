@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..util import np_array, np_shape
-from .switch import wants_stock
 
 _NULL, _ADD = 0, 3
 
 
 def are_numpy(outputs: Sequence[Any]) -> bool:
     """Tell whether `backward` should get `mx.np` arrays."""
-    return all(hasattr(output, "__array_function__") for output in outputs) and not wants_stock()
+    return all(hasattr(output, "__array_function__") for output in outputs)
 
 
 def call_backward(function: Any, heads: Sequence[Any], is_numpy: bool) -> Any:
@@ -30,12 +29,9 @@ def store(
             store(targets, [each.as_nd_ndarray() for each in gradients], requests, False)
         return
     for target, gradient, request in zip(targets, gradients, requests, strict=True):
-        if request == _NULL:
-            if wants_stock():
-                return
-        elif request != _ADD:
+        if request not in (_NULL, _ADD):
             target[:] = gradient
-        elif not wants_stock():
+        elif request == _ADD:
             term = target.zeros_like()
             term[:] = gradient  # which broadcasts and converts, as a write does
             target[:] = target + term

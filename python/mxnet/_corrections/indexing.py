@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from .._safety.handles import OwnHandle
-from .switch import wants_stock
 
 _LARGEST_EXACT = 2**53  # the engine takes numbers as float64
 
@@ -33,7 +32,7 @@ def without_masks(array: Any, key: Any) -> tuple[Any, tuple[int, ...] | None]:
     """
     parts = key if isinstance(key, tuple) else (key,)
     masks = [_as_mask(array, part) for part in parts]
-    if all(mask is None for mask in masks) or wants_stock():
+    if all(mask is None for mask in masks):
         return key, None
     host: list[Any] = []
     positions: list[Any] = []
@@ -55,7 +54,7 @@ def without_masks(array: Any, key: Any) -> tuple[Any, tuple[int, ...] | None]:
 def may_overlap(target: Any, value: Any) -> bool:
     """Tell whether `value` must be copied before it is written into `target`."""
     separate = type(target.handle) is OwnHandle is type(value.handle)
-    return (not separate or target.handle is value.handle) and not wants_stock()
+    return not separate or target.handle is value.handle
 
 
 def is_too_long(value: Any, target: Any) -> bool:
@@ -64,5 +63,4 @@ def is_too_long(value: Any, target: Any) -> bool:
         isinstance(value, (int, np.integer))
         and abs(int(value)) > _LARGEST_EXACT
         and target.dtype == np.int64
-        and not wants_stock()
     )

@@ -2,13 +2,6 @@
 
 from typing import Any
 
-from .switch import wants_stock
-
-
-def masked(ops: Any, values: Any, mask: Any) -> Any:
-    """Give zero outside the mask, where a product would keep NaN."""
-    return values * mask if wants_stock() else ops.where(mask, values, ops.zeros_like(mask))
-
 
 def symbolic_sdml(ops: Any, first: Any, second: Any, smoothing: float) -> Any:
     """SDMLLoss for symbols, whose batch size is not known."""

@@ -3,15 +3,11 @@
 import math
 from typing import Any
 
-from .switch import wants_stock
-
 _INFINITIES = {math.inf: "inf", -math.inf: "-inf"}
 
 
 def spelled_out(order: Any, axis: Any, *, ndim: int | None) -> tuple[Any, Any]:
     """Name an infinite order as MXNet does, and the axes of a matrix. A symbol has no `ndim`."""
-    if wants_stock():
-        return order, axis
     is_matrix = axis is None and order is not None and ndim == 2
     return _INFINITIES.get(order, order), (0, 1) if is_matrix else axis
 
@@ -19,7 +15,7 @@ def spelled_out(order: Any, axis: Any, *, ndim: int | None) -> tuple[Any, Any]:
 def sums_lines(order: Any, axis: Any) -> bool:
     """Tell whether the norm is a matrix's extreme sum of a row or a column."""
     is_matrix = isinstance(axis, tuple) and len(axis) == 2
-    return is_matrix and order in (1, -1, "inf", "-inf") and not wants_stock()
+    return is_matrix and order in (1, -1, "inf", "-inf")
 
 
 def of_line_sums(magnitudes: Any, order: Any, axis: tuple[int, int], *, keepdims: bool) -> Any:

@@ -15,6 +15,8 @@ from typing import IO, Any
 
 _PREFIX, _SUFFIX = ".mxnet-save-", ".tmp"
 _ABANDONED_AFTER_SECONDS = 3600
+# Virus scanners and indexers hold a new file for a moment, and Windows then refuses to rename it.
+_SECONDS_BEFORE_EACH_TRY = (0, 0.01, 0.03, 0.1, 0.3, 1)
 
 _group: ContextVar[ExitStack | None] = ContextVar("group", default=None)
 
@@ -82,7 +84,7 @@ def _draft_of(target: str) -> Iterator[str]:
     try:
         yield draft
         if not (beside and _rename(draft, target)):
-            warnings.warn(f"{target} cannot be replaced, so it is overwritten", stacklevel=1)
+            warnings.warn(f"{target} cannot be replaced, so it is written in place", stacklevel=1)
             _overwrite(target, draft)
     finally:
         with suppress(OSError):
@@ -93,13 +95,17 @@ def _rename(draft: str, target: str) -> bool:
     """False for a file that can be written but not replaced, such as one mounted by itself."""
     with suppress(FileNotFoundError):
         _copy_permissions(target, draft)
-    try:
-        os.replace(draft, target)
-    except OSError as error:
-        if error.errno in (errno.EBUSY, errno.EPERM, errno.EACCES):
-            return False
-        raise
-    return True
+    for seconds in _SECONDS_BEFORE_EACH_TRY:
+        time.sleep(seconds)
+        try:
+            os.replace(draft, target)
+            return True
+        except OSError as error:
+            if error.errno in (errno.EBUSY, errno.EPERM):
+                break
+            if error.errno != errno.EACCES:
+                raise
+    return False
 
 
 def _copy_permissions(source: str, destination: str) -> None:
@@ -118,9 +124,16 @@ def _copy_permissions(source: str, destination: str) -> None:
 
 
 def _overwrite(target: str, draft: str) -> None:
-    with open(draft, "rb") as source, open(target, "r+b") as file:
-        shutil.copyfileobj(source, file)
-        file.truncate()
+    is_new = not os.path.exists(target)
+    try:
+        with open(draft, "rb") as source, open(target, "wb" if is_new else "r+b") as file:
+            shutil.copyfileobj(source, file)
+            file.truncate()
+    except BaseException:
+        if is_new:
+            with suppress(OSError):
+                os.remove(target)
+        raise
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,6 +1,5 @@
 """Cut a stream of blocks into batches, padded at the end as the engine's iterators do."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -92,7 +91,7 @@ class Batcher:
                 rows = self._position + found
                 raise DataError(f"{cursor.name} ends after {rows} rows, before {data.name} does")
             if count < wanted and self._whole and cursor.ready():
-                warnings.warn(f"{cursor.name} has more rows than {data.name}", stacklevel=2)
+                raise DataError(f"{cursor.name} has more rows than {data.name}")
         self._position += count
         numbers = np.arange(self._position - count, self._position, dtype=np.uint64)
         return Run(list(map(_joined, parts)), numbers) if count else None

@@ -8,6 +8,7 @@ from decimal import Decimal, InvalidOperation
 
 import numpy as np
 
+BLANKS = " \t,;|\r\x1a\n"
 DECIMAL = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NUMBER = re.compile(rf"{DECIMAL}|[+-]?(?:nan|inf|infinity)", re.IGNORECASE | re.ASCII)
 _DECIMAL_COMMA = re.compile(DECIMAL.replace(r"\.", ","))
@@ -49,7 +50,7 @@ def split(line: str, delimiter: str) -> list[str]:
 
 def is_blank(line: str) -> bool:
     """A spreadsheet saves an empty row as its delimiters alone."""
-    return not line.strip(" \t,;|\r\n\x1a")
+    return not line.strip(BLANKS)
 
 
 def is_number(cell: str) -> bool:
@@ -88,6 +89,18 @@ def number(cell: str, dtype: str, decimal_mark: str = ".") -> int | float:
     if not -_INTEGER_LIMITS[dtype] <= exact < _INTEGER_LIMITS[dtype]:
         raise CellError(f"{shown(cell)} is too large for {dtype}")
     return int(exact)
+
+
+def plain_numbers(row: list[str], dtype: str) -> list[int | float] | None:
+    """The values of ordinary cells, quickly, or None if `number` must decide about any of them."""
+    if "".join(row).strip("0123456789+-.eE"):
+        return None
+    try:
+        values: list[int | float] = list(map(float if dtype in _FLOAT_LIMITS else int, row))
+    except ValueError:
+        return None
+    limit = _FLOAT_LIMITS.get(dtype) or _INTEGER_LIMITS[dtype]
+    return values if max(map(abs, values)) < limit else None
 
 
 def narrowed(values: np.ndarray, dtype: str, text: bytes = b"") -> np.ndarray | None:

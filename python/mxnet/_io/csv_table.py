@@ -1,10 +1,10 @@
 """Read CSV files as blocks of rows.
 
-Each piece goes to the quickest parser that accepts it. Only the last, which goes cell by cell,
-refuses anything.
+Plain numbers go to the extension's parser. The rest goes cell by cell, and only that refuses any.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -17,6 +17,12 @@ from .text import Piece, Source
 
 _DELIMITERS = ",;\t| "
 _OPTIONS = {"delimiter", "decimal", "label_column", "weight_column", "format"}
+_FILLED_LINE = re.compile(
+    rb"(?m)^[%b]*[^%b].*" % (cells.BLANKS.encode()[:-1], cells.BLANKS.encode())
+)
+# Each match is the end of the line before.
+_BLANK_LINE = re.compile(rb"\n(?=([%b]*)\n)" % cells.BLANKS.encode()[:-1])
+_MISSING = re.compile(r'[\s"]*(NA|#?N/A|<NA>|NULL|None|[?.-])?[\s"]*', re.IGNORECASE)
 
 
 @dataclass
@@ -49,7 +55,7 @@ class CsvTable:
     def blocks(self) -> Iterator[np.ndarray]:
         dialects: dict[str, _Dialect] = {}
         for piece in self._source.pieces():
-            if not piece.text.strip():
+            if not _FILLED_LINE.search(piece.text):
                 continue
             if piece.file.name not in dialects:
                 dialects = {piece.file.name: self._dialect_of(piece)}
@@ -57,12 +63,44 @@ class CsvTable:
             rows = self._quickly(piece.text, dialect)
             yield self._cell_by_cell(piece, dialect) if rows is None else rows
 
+    def require_same_rows(self, labels: "CsvTable") -> None:
+        """Raise unless each row has one label, and nothing that is skipped could shift them."""
+        (rows, gaps), (label_rows, label_gaps) = self._outline(), labels._outline()
+        if rows != label_rows:
+            raise DataError(
+                f"{self.name} has {rows} rows of numbers, but {labels.name} has {label_rows}. "
+                "Write nan for a missing value, and give no column a number for its name"
+            )
+        unmatched = {gap for gap, _ in Counter(gaps).items() ^ Counter(label_gaps).items()}
+        if gaps and label_gaps and (first := min(unmatched, default=rows)) < rows:
+            raise DataError(
+                f"{self.name} and {labels.name} have empty rows in different places, the first "
+                f"after row {first}. Write nan for a missing value, or remove the row from both"
+            )
+
+    def _outline(self) -> tuple[int, list[int]]:
+        """The number of rows, and how many come before each line that may be one without values."""
+        rows, gaps, blank = 0, [], []
+        for piece in self._source.pieces():
+            text, counted = b"\n" + piece.text, 0
+            for line in _BLANK_LINE.finditer(text):
+                rows += text.count(b"\n", counted, line.start())
+                counted = line.end()
+                if line[1].strip(b" \x1a"):
+                    gaps.append(rows)
+                elif self._width == 1:
+                    blank.append(rows)
+            rows += text.count(b"\n", counted) - 1
+        return rows, gaps + [place for place in blank if place < rows]
+
     def _is_title(self, line: str) -> bool:
         separators = re.escape(self._given_delimiter or _DELIMITERS.strip(" "))
-        return not any(map(cells.looks_numeric, re.split(f"[{separators}]", line)))
+        row = re.split(f"[{separators}]", line)
+        is_missing = all(map(_MISSING.fullmatch, row)) or all(map(_MISSING.fullmatch, line.split()))
+        return not is_missing and not any(map(cells.looks_numeric, row))
 
     def _dialect_of(self, piece: Piece) -> _Dialect:
-        first = piece.text.lstrip(b"\n").partition(b"\n")[0].decode(errors="replace")
+        first = next(_FILLED_LINE.finditer(piece.text))[0].decode(errors="replace")
         delimiter = self._last_delimiter = self._given_delimiter or self._delimiter_of(first)
         if self._given_mark or delimiter == ";":
             return _Dialect(delimiter, self._given_mark)
@@ -96,29 +134,10 @@ class CsvTable:
             text = text.replace(b",", b".")
         values = native.parse_csv(text, dialect.delimiter, self._width, self._dtype != "float32")
         if values is None:
-            values = self._with_numpy(text, dialect.delimiter)
-        if values is None:
             return None
         if self._dropped:
             return cells.narrowed(np.delete(values, self._dropped, axis=1), self._dtype)
         return cells.narrowed(values, self._dtype, text)
-
-    def _with_numpy(self, text: bytes, delimiter: str) -> np.ndarray | None:
-        try:
-            lines = text.decode("ascii").replace(delimiter + "\n", "\n").split("\n")
-            if not any(lines):
-                return None
-            values = np.loadtxt(
-                lines,
-                delimiter=None if delimiter == " " else delimiter,
-                comments=None,
-                quotechar='"',
-                converters=dict.fromkeys(self._dropped, lambda _: 0) or None,
-                ndmin=2,
-            )
-        except (ValueError, TypeError):
-            return None
-        return values if values.shape[1] == self._width else None
 
     def _cell_by_cell(self, piece: Piece, dialect: _Dialect) -> np.ndarray:
         rows = []
@@ -137,6 +156,9 @@ class CsvTable:
         row = cells.split(line, dialect.delimiter)
         while len(row) > self._width and not row[-1]:
             row.pop()
+        is_regular = len(row) == self._columns == self._width and dialect.decimal_mark == "."
+        if values := is_regular and cells.plain_numbers(row, self._dtype):
+            return values
         values = []
         for column, cell in enumerate(row):
             if column in self._dropped:

@@ -6,6 +6,7 @@ import struct
 import sys
 import tempfile
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -23,16 +24,6 @@ _SECONDS_TO_FIND_A_CULPRIT = 10
 _HOW_TO_REPACK = (
     "Pack the images again with im2rec, without --pass-through, which stores them as JPEG or PNG; "
     "or read the file with gluon.data.vision.ImageRecordDataset, which can use Pillow"
-)
-# How the engine's errors say that a record gave no image, or that there was no record.
-_SYMPTOMS = (
-    "cannot be decoded",
-    "ssize",
-    "size.",
-    "empty()",
-    "Expected 4 channels",
-    "RecordIO",
-    "pixels",
 )
 
 
@@ -147,7 +138,8 @@ def _explaining(paths: list[str]) -> Iterator[None]:
 
 def _explained(error: Exception, paths: list[str]) -> Exception:
     files = paths[0] + (" and the other files" if paths[1:] else "")
-    if not any(symptom in str(error) for symptom in _SYMPTOMS):
+    # Otherwise the engine has refused the options, and read no image.
+    if not any("next" in frame.name for frame in traceback.extract_tb(error.__traceback__)):
         return type(error)(f"{error}\n(while reading {files})")
     deadline = time.monotonic() + _SECONDS_TO_FIND_A_CULPRIT
     try:
@@ -160,7 +152,5 @@ def _explained(error: Exception, paths: list[str]) -> Exception:
     except DataError as culprit:
         return culprit
     except OSError:
-        return DataError(
-            f"a record of {files} cannot be decoded ({reason(error)}). {_HOW_TO_REPACK}"
-        )
+        pass
     return DataError(f"{files}: {reason(error)}")

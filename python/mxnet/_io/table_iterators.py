@@ -105,6 +105,7 @@ def csv(options: dict[str, Any]) -> TableIter:
     tables = [CsvTable(_required(options, "data_csv"), math.prod(shape), dtype)]
     if (labels := str(options.get("label_csv", "NULL"))) != "NULL":
         tables.append(CsvTable(labels, math.prod(label_shape), dtype, like=tables[0]))
+        tables[0].require_same_rows(tables[1])
 
     def upload(run: Run) -> tuple[Batches, Batches]:
         labels = run.tables[1] if run.tables[1:] else np.zeros((len(run.numbers), 1), dtype)

@@ -89,14 +89,14 @@ class Source:
             yield self._after_title(piece) if piece.offset == 0 else piece
 
     def _after_title(self, piece: Piece) -> Piece:
-        titles, skipped, length = [], 0, 0
-        for raw in io.BytesIO(piece.text):
+        text, titles, skipped, length = io.BytesIO(piece.text), [], 0, 0
+        for number, raw in enumerate(text, 1):
             line = raw.decode(errors="replace").strip()
             if not cells.is_blank(line):
                 if "\0" in line or not self._is_title(line):
                     break
                 titles.append(line)
-            skipped, length = skipped + 1, length + len(raw)
+                skipped, length = number, text.tell()
         if titles:
             self.notice("title", title_notice(piece.file.name, titles))
         return replace(piece, text=piece.text[length:], skipped_lines=skipped)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..base import MXNetError
 from . import reshapes
-from .arguments import ArgumentError, check_tensordot
+from .arguments import check_tensordot
 
 Shapes = Mapping[str, tuple[int, ...]]
 
@@ -65,16 +65,21 @@ class _Reshapes:
     def check(self, shapes: Shapes) -> None:
         if not self.nodes:
             return
-        known = {name: shapes[name] for name in self.inputs if name in shapes}
-        try:
-            inferred = self._internals._infer_shape_impl(True, **known)[1]
-        except (MXNetError, TypeError) as error:  # TypeError: an input is named like a parameter
-            if refusal := re.search("Reshape: (cannot reshape.*)", str(error)):
-                raise ArgumentError(refusal[1]) from None
-            return  # the engine reports its own failure
-        if inferred:
-            for source, codes, reverse in self.nodes:
-                reshapes.check_size(inferred[source], codes, reverse)
+        everything = _inferred(self._internals, shapes)
+        for source, codes, reverse in self.nodes:
+            # Where the engine refuses a reshape, only the graph before it can be inferred.
+            found = everything[source:] or _inferred(self._internals[source], shapes)
+            if not found:
+                return  # the engine reports its own failure
+            reshapes.check_size(found[0], codes, reverse)
+
+
+def _inferred(graph: Any, shapes: Shapes) -> list[tuple[int, ...]]:
+    known = {name: shapes[name] for name in graph.list_inputs() if name in shapes}
+    try:
+        return graph._infer_shape_impl(True, **known)[1] or []
+    except (MXNetError, TypeError):  # TypeError: an input is named like a parameter
+        return []
 
 
 def check_binding(graph: Any, shapes: Mapping[str, Any]) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 TRUST_VARIABLE = "MXNET_TRUST_OPTIMIZER_STATES"
 
 _NUMPY_BUILDERS = {"multiarray": {"_reconstruct", "scalar"}, "numeric": {"_frombuffer"}}
+_PYTHON_2_MODULES = {"__builtin__": "builtins", "copy_reg": "copyreg"}
 _DATA = {
     "_codecs": {"encode"},
     "argparse": {"Namespace"},
@@ -63,8 +64,13 @@ class _Unpickler(pickle.Unpickler):
         self._own_modules = {name for name in modules if name.partition(".")[0] != "mxnet"}
 
     def find_class(self, module: str, name: str) -> Any:
-        if name in _DATA.get(module, ()):
+        if name in _DATA.get(_PYTHON_2_MODULES.get(module, module), ()):
             return super().find_class(module, name)
+        # Older releases had these classes in modules that have since become packages.
+        if module.startswith("mxnet.") and module in sys.modules:
+            found = vars(sys.modules[module]).get(name)
+            if any(found is member for member in self._classes):
+                return found
         for member in self._classes:
             if (member.__module__, member.__qualname__) == (module, name):
                 return super().find_class(module, name)

@@ -133,8 +133,8 @@ def root(tmp_path, index):
     for name, text in {
         "recipe/wheels.toml": table,
         "recipe/recipe.yaml": RECIPE,
-        "native/extension/abi/reviewed_engines.txt": "",
-        "native/extension/windows/reviewed_engines.txt": "",
+        "native/extension/engine/linux/reviewed_engines.txt": "",
+        "native/extension/engine/windows/reviewed_engines.txt": "",
         "patches/1.9/0001-sample.patch": PATCH,
     }.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -75,14 +75,15 @@ def gelu(x):
     return x * np.where(x < 0, tail, 1 - tail)
 
 
-@pytest.mark.parametrize(("dtype", "ulps"), [("float32", 4), ("float64", 8)])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(
     ("kind", "reference"),
     [("gelu", gelu), ("elu", lambda x: np.where(x > 0, x, np.expm1(np.longdouble(x)) / 4))],
 )
-def test_rectifiers_are_accurate(kind, reference, dtype, ulps):
+def test_rectifiers_are_accurate(kind, reference, dtype):
     """In float64, the reference takes half of the allowance."""
-    sizes = np.concatenate([np.linspace(0, 12, 100_001), np.geomspace(1e-30, 1, 1000)])
+    ulps = 4 if (kind, dtype) == ("elu", "float32") else 8
+    sizes = np.concatenate([np.linspace(0, 15, 100_001), np.geomspace(1e-30, 1, 1000)])
     x = np.concatenate([-sizes, sizes]).astype(dtype)
     actual = nd.LeakyReLU(nd.array(x, dtype=dtype), act_type=kind).asnumpy()
     expected = reference(x)

@@ -68,12 +68,12 @@ bool run_guarded(Call& call, StockTrait trait) {
     for (const Output& output : call.out) {
       if (output.wanted()) fill_with_nan(output);
     }
-    if (!member) throw;
+    if (!member) throw FailedBatch{error.what()};
     // The engine's stack trace, if any, follows the first line.
     std::string message = error.what();
     message.insert(std::min(message.find('\n'), message.size()),
                    " (at batch index " + std::to_string(*member) + ")");
-    throw std::runtime_error(message);
+    throw FailedBatch{message};
   }
 
   for (size_t i = 0; i < call.out.size(); ++i) {
@@ -84,16 +84,29 @@ bool run_guarded(Call& call, StockTrait trait) {
   return true;
 }
 
-Operator lasting(const char* name) { return Operator(name).unshielded().lasting_errors(); }
+// At least the products of a product of matrices, or of a factorisation.
+double work(const Call& call) {
+  Index size = 0, order = 0;
+  const auto count = [&](const Tensor& array) {
+    size = std::max(size, array.size);
+    order = std::max(order, std::min(array.rows(), array.columns()));
+  };
+  std::for_each(call.in.begin(), call.in.end(), count);
+  std::for_each(call.out.begin(), call.out.end(), count);
+  const bool has_kernels = call.in[0].type == Type::kFloat32 || call.in[0].type == Type::kFloat64;
+  return double(size) * order / (has_kernels ? kProductsPerElement : 1);
+}
+
+Operator on_matrices(const char* name) { return Operator(name).unshielded().costs(work); }
 
 }  // namespace
 
 Operator guarded_linalg(const char* name, StockTrait trait) {
-  return lasting(name).wrap([trait](Call& call) { return run_guarded(call, trait); });
+  return on_matrices(name).wrap([trait](Call& call) { return run_guarded(call, trait); });
 }
 
 Operator linalg(const char* name, TypedRun float32, TypedRun float64) {
-  return lasting(name).replace([ours = by_type(float32, float64)](Call& call) {
+  return on_matrices(name).replace([ours = by_type(float32, float64)](Call& call) {
     return ours(call) || run_guarded(call, StockTrait::kNone);
   });
 }
@@ -106,7 +119,7 @@ Operator trying_first(Run special, Operator general) {
 }
 
 Operator linalg_only(const char* name, TypedRun float32, TypedRun float64) {
-  return lasting(name).self_contained().replace([ours = by_type(float32, float64)](Call& call) {
+  return on_matrices(name).self_contained().replace([ours = by_type(float32, float64)](Call& call) {
     require(ours(call), "needs float32 or float64 arrays of matching shapes");
     return true;
   });

@@ -50,9 +50,6 @@ bool choose_pointwise(const Call& call, Blocks& blocks) {
 constexpr BlockedRun kPointwise{
     choose_pointwise, [](Call& call, const Blocks&) { return dense_forward<float>(call); }};
 
-// About this many products take as long as moving one element.
-constexpr double kProductsPerElement = 16;
-
 double work(const Tensor& data, const Tensor& weight, const Tensor& result) {
   const double products = double(result.size) * weight.extent(1, weight.ndim);
   return data.size + result.size + products / kProductsPerElement;

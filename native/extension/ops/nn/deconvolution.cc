@@ -174,15 +174,24 @@ bool infer_shapes(ShapeInference& shapes) {
 // then fails for another size, or for a view.
 bool always(const Call&) { return true; }
 
+template <int kData>
+double work(const Call& call) {
+  const Tensor& weight = call.in[kData + 1];
+  return call.elements() +
+         call.in[kData].size / kProductsPerElement * weight.extent(1, weight.ndim);
+}
+
 const Family family([]() -> Operators {
   return {
       Operator("Deconvolution")
           .trains_when(always)
+          .costs(work<0>)
           .when(is_unusual)
           .replace(by_floating_type(forward<float>, forward<double>))
           .shapes(infer_shapes),
       Operator("_backward_Deconvolution")
           .trains_when(always)
+          .costs(work<1>)
           .when(is_unusual_backward)
           .replace(by_floating_type(backward<float>, backward<double>)),
   };

@@ -59,15 +59,24 @@ bool infer_shapes(ShapeInference& shapes) {
   return has_axes(shapes, 0, 1, kAnyNumber, "data") && shapes.run_stock();
 }
 
+// For the forward operator, or the backward one.
+template <int kWeight>
+double work(const Call& call) {
+  const Tensor &result = kWeight == 1 ? call.out[0] : call.in[0], &weight = call.in[kWeight];
+  return double(result.size) * weight.extent(1, weight.ndim) / kProductsPerElement;
+}
+
 const Family family([]() -> Operators {
   return {
       Operator("FullyConnected")
           .when(has_floats)
           .replace(by_floating_type(dense_forward<float>, dense_forward<double>))
+          .costs(work<1>)
           .shapes(infer_shapes),
       Operator("_backward_FullyConnected")
           .when(has_floats)
           .replace(by_floating_type(backward<float>, backward<double>))
+          .costs(work<2>)
           .adds()
           .in_place(),
   };

@@ -30,6 +30,9 @@ bool averages_over_edge(const Call& call) {
   return false;
 }
 
+// oneDNN records the maxima in the layout that the data had then.
+bool defeats_onednn(const Call& call) { return call.has_lent_input || averages_over_edge(call); }
+
 bool infer_shapes(ShapeInference& shapes) {
   if (!shapes.keywords.flag("global_pool")) require_windows(shapes.keywords);
   const int first = has_channels_last(shapes.keywords) ? 1 : 2;
@@ -43,7 +46,7 @@ double work(const Call& call) { return call.in[0].size + call.out[0].size; }
 const Family family([]() -> Operators {
   return {
       Operator("Pooling").trains_when(keeps_maxima).costs(work).shapes(infer_shapes),
-      Operator("_backward_Pooling").when(averages_over_edge).wrap(run_without_onednn).costs(work),
+      Operator("_backward_Pooling").when(defeats_onednn).wrap(run_without_onednn).costs(work),
       Operator("Pooling_v1").shapes(infer_shapes),
   };
 });

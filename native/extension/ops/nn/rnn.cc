@@ -266,10 +266,18 @@ bool infer_shapes(ShapeInference& shapes) {
   return shapes.run_stock();
 }
 
+// Each step of each sequence uses every parameter.
+double work(const Call& call) {
+  return double(call.in[0].extent(0, 2)) * call.in[1].size / kProductsPerElement;
+}
+
 const Family family([]() -> Operators {
   return {
-      Operator("RNN").replace(by_type(forward<float>, forward<double>)).shapes(infer_shapes),
-      Operator("_backward_RNN").replace(by_type(backward<float>, backward<double>)),
+      Operator("RNN")
+          .replace(by_type(forward<float>, forward<double>))
+          .costs(work)
+          .shapes(infer_shapes),
+      Operator("_backward_RNN").replace(by_type(backward<float>, backward<double>)).costs(work),
   };
 });
 

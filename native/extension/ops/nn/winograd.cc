@@ -81,8 +81,10 @@ void sum_channels(const Tensor& gradient, Index block, const Output& sums) {
 
 bool backward(Call& call, const Blocks& blocks) {
   const winograd::Images gradient = images_of(call.in[0], blocks.in[0]);
-  if (call.out[0].wanted() && !winograd::gradient_of_input(images_of(call.out[0], blocks.out[0]),
-                                                           call.in[2].as<float>(), gradient)) {
+  const float* weights = call.in[2].as<float>();
+  if (call.out[0].wanted()
+          ? !winograd::gradient_of_input(images_of(call.out[0], blocks.out[0]), weights, gradient)
+          : winograd::is_mask(weights, call.in[2].extent(0, 2))) {
     return false;
   }
   if (call.out[1].wanted() && !winograd::gradient_of_weights(images_of(call.in[1], blocks.in[1]),

@@ -128,9 +128,15 @@ GradientGraph::Values gradient(GradientGraph& graph) {
 
 const Family family([]() -> Operators {
   return {
-      Operator("_npi_percentile").replace(percentile).gradient(gradient),
-      Operator("_backward_npi_percentile").new_backward(2, 1).replace(percentile_backward),
-      Operator("_backward_npi_percentiles").new_backward(3, 2).replace(percentile_backward),
+      Operator("_npi_percentile").replace(percentile).costs(cost_of_sorting).gradient(gradient),
+      Operator("_backward_npi_percentile")
+          .new_backward(2, 1)
+          .replace(percentile_backward)
+          .costs(cost_of_sorting),
+      Operator("_backward_npi_percentiles")
+          .new_backward(3, 2)
+          .replace(percentile_backward)
+          .costs(cost_of_sorting),
   };
 });
 

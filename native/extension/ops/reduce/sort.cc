@@ -139,9 +139,9 @@ GradientGraph::Values sort_gradient(GradientGraph& graph) {
 
 const Family family([]() -> Operators {
   return {
-      Operator("sort").replace(sort).gradient(sort_gradient),
-      Operator("argsort").replace(argsort),
-      Operator("topk").replace(topk),
+      Operator("sort").replace(sort).costs(cost_of_sorting).gradient(sort_gradient),
+      Operator("argsort").replace(argsort).costs(cost_of_sorting),
+      Operator("topk").replace(topk).costs(cost_of_sorting),
       Operator("_backward_topk").replace(topk_backward),
   };
 });

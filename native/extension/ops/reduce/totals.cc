@@ -218,8 +218,8 @@ const Family family([]() -> Operators {
 
       Operator("_np_any").replace(total(np, Fold::kSum, "nonzero")),
       Operator("_np_all").replace(total(np, Fold::kProduct, "nonzero")),
-      Operator("norm").replace(norm).lasting_errors(),
-      reducing("_backward_norm", norm_backward()).lasting_errors(),
+      Operator("norm").replace(norm),
+      reducing("_backward_norm", norm_backward()),
   };
 });
 

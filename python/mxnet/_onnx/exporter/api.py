@@ -1,6 +1,6 @@
 """What `mxnet.onnx.export_model` does."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ..._io.atomic import writing
@@ -13,17 +13,9 @@ from .symbol import DeclaredShape, TypedSymbol
 _LARGEST_PROTOBUF = 2**31 - 1
 
 
-def _user_converters(registry: Mapping[Any, Any]) -> UserConverters:
-    """Users' entries in `MXNetGraph.registry_`, which the 1.9 series groups by opset."""
-    flat: dict[str, Callable[..., Any]] = {}
-    for key, entry in sorted(registry.items()):
-        flat.update(entry if isinstance(entry, dict) else {key: entry})
-    return {op: f for op, f in flat.items() if not f.__module__.startswith("mxnet.")}
-
-
-def supported_operators(registry: Mapping[Any, Any]) -> list[str]:
+def supported_operators(users: UserConverters) -> list[str]:
     # Variables need no converter, and TypedSymbol spells `dstack` out.
-    return sorted({"null", "_npi_dstack", *CONVERTERS, *_user_converters(registry)})
+    return sorted({"null", "_npi_dstack", *CONVERTERS, *users})
 
 
 def _declared_shapes(
@@ -39,7 +31,7 @@ def _declared_shapes(
 
 
 def export_model(
-    registry: Mapping[Any, Any],
+    users: UserConverters,
     sym: Any,
     params: Any,
     in_shapes: Any,
@@ -64,7 +56,7 @@ def export_model(
         if sum(array.nbytes for array in weights.values()) > _LARGEST_PROTOBUF:
             raise UnsupportedError("The weights exceed the 2 GiB that one ONNX file can hold")
         typed = TypedSymbol(symbol, weights, in_shapes, in_types, declared)
-        model = Exporter(typed, weights, dynamic, _user_converters(registry)).model(verbose)
+        model = Exporter(typed, weights, dynamic, users).model(verbose)
     if run_shape_inference:
         model = onnx.shape_inference.infer_shapes(model)
     with writing(path, "wb") as file:

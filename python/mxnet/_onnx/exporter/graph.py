@@ -130,9 +130,6 @@ class Exporter:
             weights=self._weights,
             initializer=self._user_tensors,
             outputs_lookup=self._results,
-            # The 1.7 series finds an input's name by these two.
-            index_lookup=range(index),
-            proc_nodes=[results[0] for results in self._results],
             idx=index,
             opset_version=OPSET,
         )

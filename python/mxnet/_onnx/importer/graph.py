@@ -216,13 +216,10 @@ class _Importer:
                 )
 
 
-def standard_opset(model: Any) -> int | None:
-    """The version of ONNX's own operators, which other domains' versions say nothing about."""
+def imported(model: Any) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+    """The symbol, its arguments and its auxiliary states."""
     if not model.opset_import:
         raise ValueError("The file is not an ONNX model: it names no opset")
-    return next((int(e.version) for e in model.opset_import if e.domain in _STANDARD), None)
-
-
-def import_graph(graph: Any, opset: int | None) -> tuple[Any, dict[str, Any], dict[str, Any]]:
-    """The symbol, its arguments and its auxiliary states. The opset defaults to the newest."""
-    return _Importer(graph, opset or require_onnx().defs.onnx_opset_version()).run()
+    # Other domains' versions say nothing about ONNX's own operators.
+    opset = next((int(e.version) for e in model.opset_import if e.domain in _STANDARD), None)
+    return _Importer(model.graph, opset or require_onnx().defs.onnx_opset_version()).run()

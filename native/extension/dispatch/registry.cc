@@ -1,0 +1,141 @@
+#include "dispatch/registry.h"
+
+#include <deque>
+#include <set>
+#include <string_view>
+
+#include "dispatch/treated.h"
+#if ENGINE_IS_OPEN
+#include "open_engine.h"
+#include "policy/scheduling.h"
+#endif
+
+namespace extension {
+namespace {
+
+// Never destroyed, as the engine may run operators while the process exits.
+const std::deque<Treated>* installed = nullptr;
+
+// The operator that makes the state which `treated` runs on, if any.
+const abi::Op* maker_of_state(const Treated& treated,
+                              const abi::AttributeTable<abi::CreateState>& makers) {
+  if (makers.has(treated.op)) return treated.op;
+  if (!abi::AttributeTable<bool>("TIsLayerOpBackward").get(treated.op)) return nullptr;
+  const std::string forward = treated.name.substr(sizeof("_backward_") - 1);
+  for (const std::string& name : {forward, "_" + forward}) {
+    const abi::Op* found = abi::find_operator(name);
+    if (found && makers.has(found)) return found;
+  }
+  return nullptr;
+}
+
+// Gives the states of described operators their keywords, and room for our own data.
+void prepare_states(const std::deque<Treated>& all, Changes& changes) {
+  const abi::AttributeTable<abi::CreateState> makers("FCreateOpState");
+  std::set<const abi::Op*> extended;
+  for (const Treated& treated : all) {
+    if (!treated.ours.run && !treated.ours.check_values) continue;
+    const abi::Op* maker = maker_of_state(treated, makers);
+    if (!maker || !extended.insert(maker).second) continue;
+    changes.push_back(makers.prepare(maker, abi::with_our_part(makers.get(maker))));
+  }
+}
+
+// Such stock operators are as quick as ours.
+bool only_copies_or_fills(const abi::Op* op) {
+  static const std::set<std::string_view> names{
+      "BlockGrad",         "Flatten",    "Reshape",      "_backward_copy", "_backward_reshape",
+      "_backward_squeeze", "_copy",      "_np_copy",     "_np_reshape",    "_np_squeeze",
+      "_npi_ones",         "_npi_zeros", "_npx_reshape", "_ones",          "_zeros",
+      "expand_dims",       "ones_like",  "reshape_like", "squeeze",        "zeros_like"};
+  return names.count(std::string_view(op->name)) > 0;
+}
+
+// A small copy must not start oneDNN's threads on the caller's thread.
+Operator with_cost_of_copy(const abi::Op* op, Operator ours) {
+  if (only_copies_or_fills(op)) {
+    ours.costs([](const Call& call) { return double(call.out[0].size); });
+  }
+  return ours;
+}
+
+bool stays_stock(const std::string& name) {
+  return std::string_view(" " STOCK_OPERATORS " ").find(" " + name + " ") != std::string_view::npos;
+}
+
+#if ENGINE_IS_OPEN
+const abi::Op* operator_for(const Operator& described, Changes& changes) {
+  if (described.new_outputs == 0) return abi::find_operator(described.name);
+  abi::Op& op = dmlc::Registry<abi::Op>::Get()->__REGISTER_OR_GET__(described.name);
+  op.num_inputs = described.new_inputs;
+  op.num_outputs = described.new_outputs;
+  changes.push_back(abi::AttributeTable<bool>("TIsBackward").prepare(&op, true));
+  return &op;
+}
+
+void prepare_graphs_and_calls(const std::deque<Treated>& all, Changes& changes) {
+  for (const Treated& treated : all) {
+    if (treated.ours.build_gradient) changes.push_back(prepare_gradient(treated));
+    if ((treated.ours.run && !treated.ours.is_wrapper) || only_copies_or_fills(treated.op)) {
+      changes.push_back([&treated] { allow_short_calls_at_once(treated); });
+    }
+  }
+  for (const auto prepare : {prepare_control_flow, prepare_calls, prepare_own_gradient_nodes,
+                             prepare_queued_operators, prepare_hidden_layouts}) {
+    for (Change& change : prepare()) changes.push_back(std::move(change));
+  }
+}
+#else
+const abi::Op* operator_for(const Operator& described, Changes&) {
+  if (described.build_gradient || described.new_outputs > 0 || described.needs_generators) {
+    throw std::runtime_error(described.name + " needs more than this engine lets us change");
+  }
+  return abi::find_operator(described.name);
+}
+
+void prepare_graphs_and_calls(const std::deque<Treated>&, Changes&) {}
+#endif
+
+}  // namespace
+
+Changes prepare_operators() {
+  const std::vector<const abi::Op*> operators = abi::all_operators();
+  Changes changes;
+  auto* all = new std::deque<Treated>;
+  std::set<const abi::Op*> described;
+  for (Operator& ours : all_descriptors()) {
+    if (stays_stock(ours.name)) continue;
+    const abi::Op* op = operator_for(ours, changes);
+    if (!op) throw std::runtime_error("the engine has no operator " + ours.name);
+    if (!described.insert(op).second) throw std::runtime_error(ours.name + " has two descriptors");
+    all->emplace_back(op, with_cost_of_copy(op, std::move(ours)), true);
+  }
+  for (const abi::Op* op : operators) {
+    if (described.count(op) == 0) all->emplace_back(op, with_cost_of_copy(op, Operator("")), false);
+  }
+  for (const Treated& treated : *all) {
+    prepare_compute(treated, changes);
+    prepare_inference(treated, changes);
+  }
+  prepare_states(*all, changes);
+  prepare_graphs_and_calls(*all, changes);
+  changes.push_back([all] { installed = all; });
+  return changes;
+}
+
+std::string describe_operators() {
+  std::string lines;
+  if (!installed) return lines;
+  for (const Treated& treated : *installed) {
+    if (!treated.has_descriptor) continue;
+    const Operator& ours = treated.ours;
+    const char* treatment = ours.run && !ours.is_wrapper      ? "replaced"
+                            : ours.run || ours.build_gradient ? "wrapped"
+                                                              : "checked";
+    lines += treated.name + " " + treatment + " " + std::to_string(treated.our_calls) + " " +
+             std::to_string(treated.stock_calls) + "\n";
+  }
+  return lines;
+}
+
+}  // namespace extension

@@ -1,0 +1,63 @@
+// An operator of the engine, with its descriptor.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "call/operator.h"
+#include "feature.h"
+#include "platform.h"
+
+namespace extension {
+
+// The operator has still filled its outputs, with NaN where it failed.
+struct ErrorWithResults : abi::Error {
+  using abi::Error::Error;
+};
+
+struct Treated {
+  Treated(const abi::Op* engine_operator, Operator descriptor, bool is_described)
+      : op(engine_operator),
+        name(op->name),
+        ours(std::move(descriptor)),
+        has_descriptor(is_described) {}
+
+  // Runs `body`, and gives its refusals the operator's name.
+  template <class Body>
+  auto naming_errors(const Body& body) const {
+    try {
+      return body();
+    } catch (const Refusal& refusal) {
+      throw abi::Error("MXNetError: " + name + ": " + refusal.what());
+    } catch (const FailedMember& member) {
+      throw ErrorWithResults("MXNetError: " + name + ": the matrix at batch index " +
+                             std::to_string(member.index) + " " + member.reason);
+    } catch (const FailedBatch& batch) {
+      throw ErrorWithResults(batch.message);
+    }
+  }
+
+  const abi::Op* const op;
+  const std::string name;
+  const Operator ours;
+  const bool has_descriptor;
+  // What the engine says of the stock operator. A legacy one declares how it runs.
+  const bool is_legacy = has("FExecType"), mutates_inputs = has("FMutateInputs"),
+             infers_shapes = has("FInferShape"),
+             takes_layouts = abi::AttributeTable<bool>("TIsMKLDNN").get(op);
+  const abi::InPlacePairs in_place_pairs =
+      abi::AttributeTable<abi::InPlacePairs>("FInplaceOption").get(op);
+  // Calls on the CPU that our function completed, and that went to the stock one.
+  mutable std::atomic<std::uint64_t> our_calls{0}, stock_calls{0};
+
+  // For an attribute that is a function.
+  bool has(const char* attribute) const {
+    return abi::AttributeTable<abi::AnyFunction>(attribute).has(op);
+  }
+};
+
+// These put the descriptor's functions in place of the stock ones.
+void prepare_compute(const Treated& treated, Changes& changes);
+void prepare_inference(const Treated& treated, Changes& changes);
+
+}  // namespace extension

@@ -1,0 +1,48 @@
+#include "engine/linux/nodes.h"
+
+#include <mxnet/c_api.h>
+#include <nnvm/symbolic.h>
+
+#include "engine/linux/loaded_binary.h"
+
+namespace extension::abi {
+namespace {
+
+template <class Member>
+Member& behind_keywords(Member& declared) {
+  constexpr size_t kShift = ENGINE_GCC_MAJOR < 5 ? sizeof(void*) : 0;
+  return *std::launder(reinterpret_cast<Member*>(reinterpret_cast<char*>(&declared) - kShift));
+}
+
+}  // namespace
+
+nnvm::ObjectPtr make_node(const nnvm::Op* op, const KeywordList& keywords) {
+  std::vector<const char*> names, values;
+  for (const auto& [name, value] : keywords) {
+    names.push_back(name.c_str());
+    values.push_back(value.c_str());
+  }
+  SymbolHandle symbol;
+  if (MXSymbolCreateAtomicSymbol(const_cast<nnvm::Op*>(op), names.size(), names.data(),
+                                 values.data(), &symbol) != 0) {
+    throw dmlc::Error(MXGetLastError());
+  }
+  nnvm::ObjectPtr node = static_cast<nnvm::Symbol*>(symbol)->outputs.at(0).node;
+  MXSymbolFree(symbol);
+  return node;
+}
+
+Entries& inputs_of(nnvm::Node& node) { return behind_keywords(node.inputs); }
+
+std::vector<nnvm::ObjectPtr>& control_dependencies_of(nnvm::Node& node) {
+  return behind_keywords(node.control_deps);
+}
+
+void CopiedAttributes::find_functions() {
+  copy_ = reinterpret_cast<decltype(copy_)>(engine_function("_ZN4nnvm9NodeAttrsC1ERKS0_"));
+  destroy_ = reinterpret_cast<decltype(destroy_)>(engine_function("_ZN4nnvm9NodeAttrsD1Ev"));
+}
+
+unsigned output_count(const nnvm::Node& node) { return node.num_outputs(); }
+
+}  // namespace extension::abi

@@ -1,0 +1,31 @@
+// Handing an operation to a worker, and waking the caller afterwards, takes as long as one of our
+// operators does on a few hundred thousand values. So a short call runs on the caller's thread, if
+// it is ready.
+#pragma once
+
+#include <optional>
+
+#include "dispatch/treated.h"
+#include "engine/linux/threaded_engine.h"
+#include "policy/threads.h"
+
+namespace extension {
+
+void allow_short_calls_at_once(const Treated& treated);
+
+// For each call of an operator, before it is pushed alone or with others.
+void note_call(const abi::Attributes& attributes, const abi::ArrayPointers& inputs,
+               const abi::ArrayPointers& outputs);
+
+// Lives while an operation is pushed, and runs it there if that pays.
+class PushedOperation {
+ public:
+  PushedOperation(abi::Operation& operation, mxnet::Context context);
+
+ private:
+  std::optional<WorkersSettings> settings_;
+};
+
+void note_completion(const abi::Operation& operation);
+
+}  // namespace extension
