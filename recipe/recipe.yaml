@@ -479,6 +479,7 @@ outputs:
         requirements:
           run:
             - ${{ compiler("c") }}
+            - ${{ compiler("cxx") }}
             - ${{ stdlib("c") }}
             - cmake
             - ninja

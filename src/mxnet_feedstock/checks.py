@@ -42,13 +42,9 @@ def _style(root: Path, options: list[str]) -> None:
     env = _environ()
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
     native = subprocess.check_output([*listing, "*.c", "*.cc", "*.h"], cwd=root, env=env, text=True)
-    for command in [
-        ["ruff", "check"],
-        ["ruff", "format", "--check"],
-        ["mypy"],
-        ["clang-format", "--dry-run", "--Werror", *native.splitlines()],
-    ]:
+    for command in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]):
         process.shown(command, env, root)
+    process.shown(["clang-format", "--dry-run", "--Werror"], env, root, native.splitlines())
 
 
 def _feedstock(root: Path, options: list[str]) -> None:

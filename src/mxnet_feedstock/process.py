@@ -69,10 +69,10 @@ def logged(
         raise FeedstockError(f"{cause(Path(command[0]).name, output)}\nThe log is {log}")
 
 
-def shown(command: Command, env: Mapping[str, str], cwd: Path) -> None:
+def shown(command: Command, env: Mapping[str, str], cwd: Path, files: Command = ()) -> None:
     """Run a command whose output is the point, such as a linter or a test runner."""
     say(shlex.join([Path(command[0]).name, *map(str, command[1:])]))
-    if subprocess.run(command, env=env, cwd=cwd).returncode:
+    if subprocess.run([*command, *files], env=env, cwd=cwd).returncode:
         raise FeedstockError(f"{Path(command[0]).name} failed; its output is above")
 
 

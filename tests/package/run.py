@@ -1,7 +1,7 @@
 """Test the installed `mxnet`: `python run.py [--consumer] [PYTEST OPTIONS]`.
 
 By default, runs `pip check` and the tests beside this file. `--consumer` builds and runs C
-programs instead.
+programs and a library of operators instead.
 """
 
 import argparse
@@ -52,6 +52,8 @@ def main():
                 ["cmake", "--build", scratch],
                 ["ctest", "--test-dir", scratch, "--output-on-failure", "--no-tests=error"],
             ]
+            if os.name != "nt":
+                commands.append([sys.executable, HERE / "consumer/library/load.py", scratch])
             if sys.platform == "linux":
                 program = Path(scratch, "codecs", "decode_images")
                 commands.append([sys.executable, HERE / "codec_bindings.py", "--program", program])

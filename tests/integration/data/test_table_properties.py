@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from mxnet._io import csv_table, libsvm_table, native, text
+from mxnet._io import cells, csv_table, libsvm_table, native, text
 
 quick = settings(
     max_examples=20,
@@ -97,7 +97,7 @@ def test_csv_parsers_agree(tmp_path, rows, delimiter, dtype):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(native, "parse_csv", lambda *_: None)
         assert outcome(read) == quickest
-        patch.setattr(csv_table.CsvTable, "_quickly", lambda *_: None)
+        patch.setattr(cells, "plain_numbers", lambda *_: None)
         assert outcome(read) == quickest
 
 

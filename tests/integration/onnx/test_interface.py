@@ -12,10 +12,9 @@ import pytest
 from mxnet.gluon import nn
 from onnx import helper
 
-OLD_SERIES = mx.__version__.startswith("1.7")
-EXPORTER = "mxnet.contrib.onnx.mx2onnx" if OLD_SERIES else "mxnet.onnx.mx2onnx"
-GRAPH = importlib.import_module(EXPORTER + (".export_onnx" if OLD_SERIES else "._export_onnx"))
-HELPERS = EXPORTER + "._op_translations" + ("" if OLD_SERIES else "._op_translations_opset13")
+EXPORTER = "mxnet.onnx.mx2onnx"
+GRAPH = importlib.import_module(f"{EXPORTER}._export_onnx")
+HELPERS = f"{EXPORTER}._op_translations._op_translations_opset13"
 export_model = mx.contrib.onnx.export_model
 x = mx.sym.var("x")
 
@@ -178,10 +177,7 @@ def test_users_converter_is_called(bridge, monkeypatch):
     def degrees(node, **kwargs):
         name, inputs, _ = helpers.get_inputs(node, kwargs)
         factor = np.float32(180 / np.pi)
-        if OLD_SERIES:
-            kwargs["initializer"].append(onnx.numpy_helper.from_array(np.array(factor), "factor"))
-        else:
-            helpers.create_const_scalar_node("factor", factor, kwargs)
+        helpers.create_const_scalar_node("factor", factor, kwargs)
         return [helper.make_node("Mul", [*inputs, "factor"], [name])]
 
     symbol, feed = mx.sym.degrees(x + 1) * 2, {"x": bridge.data((2, 3))}

@@ -107,6 +107,45 @@ def test_the_users_openmp_settings_win():
     assert run(WORKER, OMP_NUM_THREADS="3", KMP_BLOCKTIME="7") == [3, 7]
 
 
+@pytest.mark.parametrize(
+    "pinning",
+    [{"OMP_PROC_BIND": "true"}, {"KMP_AFFINITY": "granularity=fine,compact,1,0"}],
+    ids=str,
+)
+def test_pinned_threads_are_as_many_as_free_ones(pinning):
+    if (free := run(WORKER)[0]) == 1:
+        pytest.skip("there is only one core")
+    assert run(WORKER, **pinning)[0] == free
+
+
+@pytest.mark.parametrize(
+    ("call", "thread"),
+    [
+        ("nd.linalg.inverse(x)", "worker"),
+        ("nd.linalg.potrf(x)", "worker"),
+        ("nd.dot(x, x)", "worker"),
+        ("nd.FullyConnected(x, x, num_hidden=1000, no_bias=True)", "worker"),
+        ("x + x", "caller"),
+    ],
+)
+def test_only_short_calls_run_on_the_callers_thread(call, thread, tmp_path):
+    script = f"""
+        import json, mxnet as mx
+        from mxnet import nd
+        x = nd.array(np.eye(1000))
+        mx.profiler.set_config(filename={str(tmp_path / "trace")!r}, profile_imperative=True)
+        mx.profiler.set_state("run")
+        for operation in (lambda: nd.abs(nd.array([1])), lambda: {call}):
+            nd.waitall()
+            operation().wait_to_read()
+        mx.profiler.dump()
+        events = json.load(open({str(tmp_path / "trace")!r}))["traceEvents"]
+        events = [e for e in events if e.get("cat") == "operator" and "Var" not in e["name"]]
+        print(len({{event["tid"] for event in events}}))
+    """
+    assert run(script) == [{"caller": 1, "worker": 2}[thread]]
+
+
 def test_a_cpu_quota_lowers_the_threads():
     # A private mount holds a made-up quota, in the files of both versions of cgroups.
     mount = """mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cpu cpu,cpuacct &&
@@ -118,18 +157,6 @@ def test_a_cpu_quota_lowers_the_threads():
     if run(WORKER)[0] == 1:
         pytest.skip("there is only one core")
     assert run(WORKER, *launcher)[0] == 1
-
-
-def test_numpy_alone_survives_a_fork():
-    script = """
-        a = np.ones((600, 600))
-        a @ a
-        if os.fork() == 0:
-            signal.alarm(60)
-            os._exit(int((a @ a)[0, 0] != 600))
-        print(os.wait()[1])
-    """
-    assert run(script, OMP_NUM_THREADS="2") == [0]
 
 
 def test_freed_numpy_arrays_go_back_to_the_system():

@@ -59,6 +59,15 @@ def optimizers():
             for _ in range(6):
                 update(0, nd.random.normal(shape=(3, 4)), weight)
             yield f"{name} {type(schedule).__name__}", weight
+    # With one weight, the wheel's faults in these two do not show.
+    for name, options in (("lars", {"momentum": 0.9}), ("adadelta", {"rescale_grad": 0.001})):
+        schedule = schedulers.FactorScheduler(1, 0.5, base_lr=0.1)
+        optimizer = mx.optimizer.create(name, learning_rate=0.1, lr_scheduler=schedule, **options)
+        optimizer.idx2name = {0: "layer_weight"}
+        update, weight = mx.optimizer.get_updater(optimizer), nd.ones((3, 4))
+        for _ in range(4):
+            update(0, nd.random.normal(shape=(3, 4)), weight)
+        yield f"{name} {options}", weight
 
 
 def random_key(size):

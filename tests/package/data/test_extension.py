@@ -44,8 +44,9 @@ def test_a_late_bad_record_is_an_error_and_not_a_crash(read_after_many, png, pix
     assert read_after_many(png(pixels), kind) == 2
     with pytest.raises(mx.MXNetError, match=r"record 260 of .*data\.rec.*im2rec"):
         read_after_many(b"not an image", kind)
-    with pytest.raises(mx.MXNetError, match=r"data\.rec is truncated or damaged"):
+    with pytest.raises(mx.MXNetError, match="is truncated or damaged") as caught:
         read_after_many(png(pixels), kind, zero_a_header)
+    assert "data.rec" in str(caught.value)
 
 
 def test_late_images_meet_the_pixel_limit(read_after_many, png, pixels, monkeypatch):

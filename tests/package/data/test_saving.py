@@ -1,6 +1,7 @@
 """A save completes or raises, and leaves the earlier file whole."""
 
 import contextlib
+import errno
 import os
 import signal
 import stat
@@ -127,6 +128,27 @@ def test_links_and_permissions_stay(tmp_path):
     (usual := tmp_path / "usual").touch()
     mx.nd.save(str(tmp_path / "new"), [])
     assert (tmp_path / "new").stat().st_mode == usual.stat().st_mode
+
+
+@pytest.mark.parametrize("exists", [False, True])
+@pytest.mark.parametrize("refusals", [2, 99])
+@pytest.mark.filterwarnings("ignore:.*written in place")
+def test_a_save_outlasts_a_scanner_that_holds_the_draft(tmp_path, monkeypatch, exists, refusals):
+    replace, tries = os.replace, []
+
+    def held(draft, target):
+        tries.append(draft)
+        if len(tries) <= refusals:
+            raise PermissionError(errno.EACCES, "in use")
+        replace(draft, target)
+
+    if exists:
+        (tmp_path / "model").write_bytes(bytes(1000))
+    monkeypatch.setattr(os, "replace", held)
+    monkeypatch.setattr(atomic.time, "sleep", lambda _: None)
+    mx.nd.save(str(tmp_path / "model"), [mx.nd.full(2, 5)])
+    assert list(contents(tmp_path)) == ["model"] and len(tries) >= 3
+    assert mx.nd.load(str(tmp_path / "model"))[0].asnumpy().tolist() == [5, 5]
 
 
 def test_only_old_drafts_are_cleared_away(tmp_path):

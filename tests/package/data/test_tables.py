@@ -141,8 +141,45 @@ def test_labels_follow_their_rows(write):
     assert isinstance(iterator, mx.io.MXDataIter)
     assert iterator.provide_label == [("y", (1,))]
     assert rows_of(iterator, "label") == [0.5, 7]
-    with pytest.raises(mx.MXNetError, match="short ends after 1 rows"):
+    with pytest.raises(mx.MXNetError, match=r"has 2 rows.*short has 1"):
         rows_of(csv(data, label_csv=write("0\n", "short")))
+
+
+@pytest.mark.filterwarnings("ignore:.*skipped")
+@pytest.mark.parametrize(
+    ("data", "labels"),
+    [
+        ("a,b,c\n1,1,1\n2,2,2\n", "7\n8\n"),
+        ("1,1,1\n2,2,2\n\n", "\ufeffprice\r\n7\r\n8\r\n"),
+        ("1,1,1\n\n2,2,2\n,,\n", "7\n8"),
+        ("1,1,1\n,,\n2,2,2\n", "7\n\n8\n"),
+    ],
+    ids=ascii,
+)
+def test_skipped_lines_that_shift_no_label(write, data, labels):
+    iterator = csv(write(data), label_csv=write(labels, "labels"))
+    assert [(b.data[0].asnumpy()[0, 0], b.label[0].asscalar()) for b in iterator] == [
+        (1, 7),
+        (2, 8),
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:.*skipped")
+@pytest.mark.parametrize(
+    ("data", "labels"),
+    [
+        ("1,1,1\n,,\n3,3,3\n", "7\n8\n9\n"),
+        ("NA,NA,NA\n2,2,2\n", "7\n8\n"),
+        ("1,1,1\n2,2,2\n", "NA\n8\n9\n"),
+        ("a,b,c\n1,1,1\n2,2,2\n", "0\n7\n8\n"),
+        ("1,1,1\n,,\n3,3,3\n4,4,4\n", '6\n7\n""\n9\n'),
+        ("1,1,1\n,,\n3,3,3\n4,4,4\n", "6\n7\n\n9\n"),
+    ],
+    ids=ascii,
+)
+def test_no_batch_is_given_if_a_label_could_be_a_neighbours(write, data, labels):
+    with pytest.raises(mx.MXNetError, match=r"table\.txt|labels"):
+        csv(write(data), label_csv=write(labels, "labels"))
 
 
 @pytest.mark.parametrize(

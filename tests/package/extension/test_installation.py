@@ -30,12 +30,6 @@ def test_the_instruction_set_is_the_processors_best():
     assert engine.linalg_path() == best
 
 
-def test_the_former_library_name_gives_the_same_library():
-    former = ctypes.CDLL(str(Path(engine.path()).with_name("libmxnet-linalg.so")))
-    former.mxnet_linalg_path.restype = ctypes.c_char_p
-    assert former.mxnet_linalg_path().decode() == engine.linalg_path()
-
-
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="a new process is slow under emulation")
 def test_the_command_lists_the_operators():
     listing = subprocess.check_output(

@@ -1,6 +1,8 @@
 """What a failure reaches depends only on the order of the program."""
 
+import contextlib
 import sys
+from pathlib import Path
 
 import mxnet as mx
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from mxnet import nd
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the extension is for Linux")
+ERRORS = (mx.MXNetError, ValueError)
 
 
 def failed():
@@ -27,15 +30,80 @@ def update_a_row(array):
     array[0] = nd.ones(2)
 
 
-@pytest.mark.parametrize("update", [update_in_place, update_a_row])
-def test_updates_keep_a_failure_and_overwriting_ends_it(update):
-    result = failed()
-    for _ in range(2):
+def update_a_row_from_numpy(array):
+    # This write waits, so it may report the failure itself.
+    with contextlib.suppress(*ERRORS):
+        array[0][:] = np.ones(2, "float32")
+
+
+def update_a_view_through_out(array):
+    nd.abs(nd.ones((1, 2)), out=array[:1])
+
+
+def update_in_bulk(array):
+    with mx.engine.bulk(8):
+        array += 1
+        array[1:] = 2
+
+
+def bad_index():
+    return nd.take(nd.ones((2, 2)), nd.array([0, 5]), mode="raise")
+
+
+def bad_scale():
+    return mx.np.random.normal(0, -mx.np.ones((2, 2))).as_nd_ndarray()
+
+
+UPDATES = [
+    *(update_in_place, update_a_row, update_a_row_from_numpy),
+    *(update_a_view_through_out, update_in_bulk),
+]
+FAILURES = {
+    failed: "not positive definite",
+    bad_index: "must be between",
+    bad_scale: "scale",
+}
+
+
+@pytest.mark.parametrize("update", UPDATES)
+@pytest.mark.parametrize("fail", FAILURES)
+@pytest.mark.parametrize("derive", [lambda x: x, lambda x: x + 1], ids=["itself", "derived"])
+def test_updates_keep_a_failure_and_overwriting_ends_it(fail, update, derive):
+    result = derive(fail())
+    for _ in range(3):
+        with pytest.raises(ERRORS, match=FAILURES[fail]):
+            result.asnumpy()
         update(result)
-        assert_raises_on_read(result)
     result[:] = 3
     assert (result + 1).asnumpy().tolist() == [[4, 4], [4, 4]]
     nd.waitall()
+
+
+def test_a_failed_allocation_lasts():
+    import resource
+
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (1 << 31), limits[1]))
+    try:
+        total = nd.ones(1 << 30, dtype="float64")[:4].sum() + 1
+        for _ in range(2):
+            with pytest.raises(mx.MXNetError, match="alloc"):
+                total.asnumpy()
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+
+
+@pytest.mark.parametrize("options", [{}, {"static_alloc": True, "static_shape": True}])
+def test_a_graph_does_not_show_its_earlier_result_after_a_failure(options):
+    net = mx.gluon.nn.HybridLambda(lambda F, x: F.take(x, F.max(x, 0), mode="raise") * 2)
+    net.hybridize(**options)
+    for _ in range(2):
+        assert net(nd.ones((2, 2))).asnumpy().max() == 2
+        result = net(nd.full((2, 2), 5))
+        for _ in range(2):
+            with pytest.raises(mx.MXNetError, match="must be between"):
+                result.asnumpy()
 
 
 def test_a_failed_result_is_never_silently_copied_over_old_values():

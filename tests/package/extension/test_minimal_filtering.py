@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(
     reason="Winograd's method is used on Linux, with AVX",
 )
 RNG = np.random.default_rng(0)
-IMAGES, WEIGHTS = RNG.integers(-2, 3, (2, 48, 13, 10)), RNG.integers(-2, 3, (64, 48, 3, 3))
+IMAGES, WEIGHTS = RNG.integers(-2, 3, (2, 48, 13, 10)), RNG.choice([-2, -1, 1, 2], (64, 48, 3, 3))
 
 
 def our_calls():
@@ -40,7 +40,9 @@ def trained(dtype, request, flags):
     net.cast(dtype)
     parameters, rng = net.collect_params().values(), np.random.default_rng(1)
     for parameter in parameters:
-        values = rng.choice([-1, 0, 1], parameter.shape, p=[0.05, 0.9, 0.05])
+        # Most filters are wholly zero, which keeps the sums small. None is partly so.
+        values = rng.choice([-1, 1], parameter.shape)
+        values *= rng.random(parameter.shape[:2] + (1,) * (values.ndim - 2)) < 0.1
         parameter.set_data(nd.array(values, dtype=dtype))
         parameter.grad_req = request
     net.hybridize(flags is not None, **(flags or {}))
@@ -68,6 +70,27 @@ def test_values_that_are_not_finite_reach_what_they_always_did(special):
     images[0, 0, 4, 5] = special
     weights = abs(WEIGHTS) + 1
     np.testing.assert_array_equal(convolve(images, weights), convolve(images, weights, "float64"))
+
+
+@pytest.mark.parametrize("hidden", [np.s_[..., 2, :], np.s_[..., 2], np.s_[-1, -1, 1:]], ids=str)
+def test_a_mask_hides_large_values_from_the_result_and_the_gradient(hidden):
+    weights = np.zeros(WEIGHTS.shape)
+    weights[-1, -1] = 1
+    weights[hidden] = 0
+    spike = np.ones(IMAGES.shape)
+    spike[:, :, 7, 5] = 1e12
+
+    def results(dtype):
+        images = nd.array(spike, dtype=dtype)
+        images.attach_grad()
+        with autograd.record():
+            filters = nd.array(weights, dtype=dtype)
+            result = nd.Convolution(images, filters, kernel=(3, 3), num_filter=64, no_bias=True)
+        result.backward(nd.array(spike[:, [0] * 64, 2:, 2:], dtype=dtype))
+        return result.asnumpy(), images.grad.asnumpy()
+
+    for ours, exact in zip(results("float32"), results("float64"), strict=True):
+        np.testing.assert_allclose(ours, exact, rtol=1e-6)
 
 
 def test_weights_that_onednn_has_reordered_are_read_in_order():

@@ -50,13 +50,6 @@ def test_function_stores_gradients(kind, expected, is_first_frozen):
     assert gradient_of_second(a, mx.nd.ones(3), kind).tolist() == [expected] * 3
 
 
-def test_the_stock_switch_adds_nothing(monkeypatch):
-    monkeypatch.setenv("MXNET_STOCK_OPERATORS", "1")
-    a = mx.nd.ones(3)
-    a.attach_grad()
-    assert not gradient_of_second(a, mx.nd.ones(3), "add").any()
-
-
 @pytest.mark.usefixtures("numpy_mode")
 @pytest.mark.parametrize(("kind", "expected"), [("write", 2), ("add", 4)])
 @pytest.mark.parametrize("shape", [(), (2, 3)])

@@ -26,27 +26,22 @@ SHARING = [("nadam", {}), ("lars", {"momentum": 0.9}), ("adadelta", {"rescale_gr
 
 
 @pytest.mark.parametrize(("name", "options"), SHARING)
-def test_other_weights_change_nothing(name, options, monkeypatch):
-    alone = train(name, **options)
-    assert (train(name, 3, **options) == alone).all()
-    monkeypatch.setenv("MXNET_STOCK_OPERATORS", "1")
-    np.testing.assert_allclose(train(name, **options), alone, rtol=1e-6)
-    assert (train(name, 3, **options) != alone).any()
+def test_other_weights_change_nothing(name, options):
+    assert (train(name, 3, **options) == train(name, **options)).all()
 
 
-def test_nadam_continues_from_stock_states(monkeypatch):
+def test_nadam_continues_from_the_wheels_states():
     def step(update):
         weights = [mx.nd.ones(1), mx.nd.ones(1)]
         for index, weight in enumerate(weights):
             update(index, mx.nd.ones(1), weight)
         return [weight.asscalar() for weight in weights]
 
-    stock, resumed, fresh = (mx.optimizer.get_updater(mx.optimizer.Nadam()) for _ in range(3))
-    with monkeypatch.context() as patch:
-        patch.setenv("MXNET_STOCK_OPERATORS", "1")
-        step(stock)
-    resumed.set_states(stock.get_states(dump_optimizer=True))
-    step(fresh)
+    saved, resumed, fresh = (mx.optimizer.get_updater(mx.optimizer.Nadam()) for _ in range(3))
+    step(saved), step(fresh)
+    # The wheel keeps one product of momenta, which every weight's step multiplies.
+    saved.optimizer.m_schedule **= 2
+    resumed.set_states(saved.get_states(dump_optimizer=True))
     assert step(resumed) == step(fresh)
 
 

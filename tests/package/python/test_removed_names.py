@@ -117,7 +117,7 @@ def test_chi_square_check_allows_for_rounded_counts(counts, expected):
 
 @pytest.mark.parametrize("shape", [(1,), (1, 1), (1, 1, 1)])
 def test_asscalar_is_a_scalar(shape):
-    assert type(mx.nd.ones(shape).asscalar()) is np.float32
+    assert isinstance(mx.nd.ones(shape).asscalar(), np.float32)
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,6 +1,7 @@
 """NumPy scalars in text for the engine, in JSON, and in running totals."""
 
 import json
+import pickle
 
 import mxnet as mx
 import numpy as np
@@ -69,6 +70,26 @@ def test_metric_config_and_text():
     assert json.loads(json.dumps(metric.get_config()))["top_k"] == 2
     metric.update([mx.nd.zeros(1)], [mx.nd.array([[3, 2, 1]])])
     assert str(metric) == "EvalMetric: {'top_k_accuracy_2': 1.0}"
+
+
+@pytest.mark.parametrize("start", [0, 0.0])
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("float16", 300), ("float32", 2**24 - 1), ("uint8", 200), ("int32", 2**30)]
+)
+def test_totals_of_asscalar_have_64_bits(start, dtype, value):
+    total, negated, array = start, start, mx.nd.array([value], dtype=dtype)
+    for _ in range(301):
+        total += array.asscalar()
+        negated -= abs(array.asscalar())
+    assert total == -negated == 301 * value
+    assert json.loads(json.dumps([total / 301, array.asscalar() / 2])) == [value, value / 2]
+
+
+def test_asscalar_keeps_its_type_in_print_arrays_and_pickles():
+    value = mx.nd.array([0.1]).asscalar()
+    assert (str(value), np.array([value]).dtype) == ("0.1", np.float32)
+    assert (value * np.ones(1, "float32")).dtype == (value * value).dtype == np.float32
+    assert type(pickle.loads(pickle.dumps(value))) is np.float32
 
 
 class UsersMetric(mx.metric.EvalMetric):

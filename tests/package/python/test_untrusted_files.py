@@ -73,6 +73,20 @@ def test_optimizer_states_round_trip(name):
     assert weights[0].asnumpy().tolist() == weights[1].asnumpy().tolist() != [1, 1]
 
 
+@pytest.mark.parametrize("package", ["ndarray", "optimizer"])
+def test_optimizer_states_may_name_the_modules_of_old_releases(package):
+    saved = mx.optimizer.get_updater(mx.optimizer.SGD(momentum=0.5))
+    saved.states = {0: mx.nd.full(2, 3)}
+    states = pickle.dumps((saved.states, saved.optimizer), protocol=2)
+    old = states.replace(f"mxnet.{package}.{package}\n".encode(), f"mxnet.{package}\n".encode())
+    assert old != states
+    loaded = mx.optimizer.get_updater(mx.optimizer.SGD())
+    loaded.set_states(old)
+    assert (loaded.optimizer.momentum, loaded.states[0].asnumpy().tolist()) == (0.5, [3, 3])
+    with pytest.raises(pickle.UnpicklingError, match="load"):
+        loaded.set_states(b"cmxnet.ndarray\nload\n.")
+
+
 def test_optimizer_states_hold_a_programs_own_classes(tmp_path, monkeypatch):
     (tmp_path / "own_optimizer.py").write_text(
         "import mxnet\nfrom os import system\n"
