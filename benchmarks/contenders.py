@@ -6,6 +6,7 @@ import signal
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -110,16 +111,15 @@ class Arena:
         """Prepares a workload, and checks each contender's results against the first one's."""
         output = str(self.scratch / "outputs.npz")
         expected: list[Array] = []
+        agrees = _is_alike if is_random else partial(_agrees, dtype="float32")
         for contender, request in work.items():
             self.ask(contender, "load", output, *request)
             with np.load(output) as saved:
                 # MXNet gives indices as floats, and scalars with one axis.
                 results = [np.atleast_1d(x).astype("float32") for x in saved.values()]
-            if is_random:  # Then only the shapes must agree, and every value be finite.
-                results = [0 * x for x in results]
             expected = expected or results
             if len(results) != len(expected) or not all(
-                _agrees(*pair, "float32") for pair in zip(results, expected, strict=True)
+                agrees(*pair) for pair in zip(results, expected, strict=True)
             ):
                 first = next(iter(work)).name
                 raise BenchmarkError(f"{contender.name} does not agree with {first} on {title}")
@@ -141,6 +141,14 @@ class Arena:
             for contender in contenders[first:] + contenders[:first]:
                 turns[contender.name].append(self.ask(contender, "time", seconds))
         return turns
+
+
+def _is_alike(result: Array, expected: Array) -> bool:
+    """Dropout changes every value, but keeps the norm and a part of the direction."""
+    size, wanted = np.linalg.norm(result), np.linalg.norm(expected)
+    if result.shape != expected.shape or not 0.9 * wanted < size < 1.1 * wanted:
+        return False
+    return bool(np.vdot(result, expected) > 0.1 * size * wanted)
 
 
 def _agrees(result: Array, expected: Array, dtype: str) -> bool:

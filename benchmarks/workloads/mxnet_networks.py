@@ -20,7 +20,7 @@ def bind(name: str) -> Call:
     seed_gluon_weights(network)
     network.hybridize(static_alloc=True, static_shape=True)
     if description.trains:
-        return _training_step(network, data, "adam", lambda output: output.square().mean())
+        return _training_step(network, data, "adam", lambda output: output.abs().mean())
     return prediction(network, data)
 
 
@@ -49,6 +49,8 @@ def prediction(network: Any, data: Any) -> Call:
 
 def _training_step(network: Any, data: Any, optimizer: str, loss: Callable[[Any], Any]) -> Call:
     trainer = mx.gluon.Trainer(network.collect_params(), optimizer)
+    first = next(iter(network.collect_params(".*weight").values())).grad()
+    gradient = first[: min(first.shape[:2])]
 
     def train() -> list[Any]:
         with mx.autograd.record():
@@ -57,7 +59,7 @@ def _training_step(network: Any, data: Any, optimizer: str, loss: Callable[[Any]
         losses.backward()
         trainer.step(len(losses))
         mx.nd.waitall()
-        return [output]
+        return [output, gradient]
 
     return train
 

@@ -26,13 +26,16 @@ def bind(name: str) -> Call:
     if not description.trains:
         return predict
     adam = torch.optim.Adam(network.parameters())
+    first = next(parameter for parameter in network.parameters() if parameter.ndim > 1)
 
     def train() -> list[Any]:
         output = network(data)
-        output.square().mean().backward()
+        output.abs().mean().backward()
+        # Of an encoder's joined projections, these rows are the query's.
+        gradient = first.grad[: min(first.shape[:2])]
         adam.step()
         adam.zero_grad()
-        return [output.detach()]
+        return [output.detach(), gradient]
 
     return train
 

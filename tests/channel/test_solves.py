@@ -1,45 +1,19 @@
 """What conda and micromamba pick from the built channel, for whichever variants it holds."""
 
 import json
-import os
-import ssl
 import subprocess
 
 import pytest
+from solving import both_solvers, choose, require, run
 
-from mxnet_feedstock import channel, matrix, paths
+from mxnet_feedstock import matrix, paths
 from mxnet_feedstock.environments import native_platform
 
-CHANNEL = paths.channel(paths.ROOT)
-BUILT = channel.Channel(CHANNEL).variants
 VARIANTS = matrix.all_variants(paths.ROOT)
-SYSTEMS = {"CONDA_OVERRIDE_GLIBC": "2.28", "CONDA_OVERRIDE_OSX": "13", "CONDA_OVERRIDE_WIN": "10"}
-# micromamba can prefer the certificates beside it to SSL_CERT_FILE, which names a mirror's.
-CERTIFICATES = {"MAMBA_SSL_VERIFY": ssl.get_default_verify_paths().cafile}
-both_solvers = pytest.mark.parametrize("solver", ["conda", "micromamba"])
 
 
-def require(platform, name):
-    if f"{platform}/{name}" not in BUILT:
-        pytest.skip(f"{platform} {name} is not built; `./feedstock build --all` builds it")
-
-
-def run(solver, action, prefix, *arguments, platform=None, driver="12.4", source=CHANNEL):
-    channels = ["--override-channels", "-c", source.as_uri(), "-c", "conda-forge"]
-    env = CERTIFICATES | os.environ | SYSTEMS | {"CONDA_OVERRIDE_CUDA": driver}
-    return subprocess.run(
-        [solver, action, "--yes", "--json", "--prefix", prefix, *channels, *arguments],
-        env=env | {"CONDA_SUBDIR": platform or native_platform()},
-        capture_output=True,
-        text=True,
-    )
-
-
-def solve(solver, prefix, spec, **machine):
-    """Each chosen package's build string."""
-    result = run(solver, "create", prefix / "env", "--dry-run", spec, **machine)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return {p["name"]: p["build_string"] for p in json.loads(result.stdout)["actions"]["LINK"]}
+def solve(*arguments, **machine):
+    return {name: each["build_string"] for name, each in choose(*arguments, **machine).items()}
 
 
 @pytest.mark.parametrize("variant", VARIANTS, ids=lambda v: f"{v.platform}-{v.name}")
@@ -133,14 +107,8 @@ def listing(tmp_path_factory):
     ],
 )
 def test_the_toolkit_suits_the_driver(listing, tmp_path, solver, driver, specs, device, toolkit):
-    result = run(
-        *(solver, "create", tmp_path / "env", "--dry-run", *specs.split()),
-        platform="linux-64",
-        driver=driver,
-        source=listing,
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    chosen = {each["name"]: each for each in json.loads(result.stdout)["actions"]["LINK"]}
+    machine = {"platform": "linux-64", "driver": driver, "source": listing}
+    chosen = choose(solver, tmp_path, *specs.split(), **machine)
     assert chosen["libmxnet"]["build_string"].startswith(device)
     assert chosen["cudatoolkit"]["version"].startswith(toolkit)
 

@@ -70,11 +70,11 @@ def test_steps_queued_behind_a_slow_failure_all_fail():
                 result.asnumpy()
 
 
-def test_errors_of_other_operators_still_raise_once():
+def test_errors_of_other_operators_last_too():
     result = nd.random.normal(0, -1, (2, 2))
-    with pytest.raises(mx.MXNetError):
-        result.asnumpy()
-    assert result.asnumpy().shape == (2, 2)
+    for _ in range(2):
+        with pytest.raises(mx.MXNetError, match="scale"):
+            result.asnumpy()
 
 
 def test_determinant_gradient_can_be_taken_twice():

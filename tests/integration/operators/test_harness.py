@@ -25,6 +25,10 @@ def runner():
         ("crash", "values", "CRASH (SIGABRT)"),
         ("hang", "values", "HANG"),
         ("mistake", "mistakes", "empty axis 0 | CRASH"),
+        ("lax", "spoilt", "the row accepts"),
+        ("opts-out", "no-gradient", "slope 0"),
+        ("channels", "blocked", "differ"),
+        ("excused", "values", "differ"),
         ("mended", "values", "passes, but is listed as known"),
     ],
 )

@@ -23,5 +23,11 @@ def test_every_check(runner, family):
     assert not errors, "\n".join(errors)
 
 
+@pytest.mark.parametrize("family", family_names())
+def test_every_row_fails_if_its_values_or_gradients_are_spoilt(runner, family):
+    errors = runner.errors(family, rows_of(family), ["spoilt"])
+    assert not errors, "\n".join(errors)
+
+
 def test_every_operator_has_a_row(runner):
     assert not engine_list.needing_rows() - runner.operators()

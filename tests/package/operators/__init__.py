@@ -1,6 +1,17 @@
 """The operator table. Each module in `families` has a list `ROWS`, written with these names."""
 
-from .harness.row import ALL_TYPES, FLOATS, INTEGERS, Bad, Known, Row
+from .harness.row import (
+    ALL_TYPES,
+    ARRAYS_ONLY,
+    FLOATS,
+    IN_PLACE,
+    INTEGERS,
+    UNREGISTERED,
+    Accuracy,
+    Bad,
+    Known,
+    Row,
+)
 from .harness.samples import (
     Input,
     Sample,
@@ -15,8 +26,12 @@ from .harness.samples import (
 
 __all__ = [
     "ALL_TYPES",
+    "ARRAYS_ONLY",
     "FLOATS",
     "INTEGERS",
+    "IN_PLACE",
+    "UNREGISTERED",
+    "Accuracy",
     "Bad",
     "Input",
     "Known",

@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from fnmatch import fnmatchcase
 
-from .harness import engine_list, platforms
+from .harness import engine_list
 from .harness.checks import CHECKS
 from .harness.row import family_names, rows_of
 from .harness.runner import QUICK, running
@@ -18,13 +18,12 @@ def parse():
     add = parser.add_argument
     add("families", nargs="*", metavar="FAMILY", help=", ".join(family_names()))
     add("-r", "--rows", default="*", help="globs of row names, with | between them")
-    add("-c", "--checks", default="*", help=f"{'|'.join(CHECKS)}, or a glob such as 'bad:1'")
+    add("-c", "--checks", default="*", help=f"{'|'.join(CHECKS)}|spoilt, or a glob such as 'bad:1'")
     add("-x", "--without", default="", help="checks to leave out")
     add("-v", "--verbose", action="store_true", help="show every failure, with its traceback")
     add("--known", action="store_true", help="show known failures too")
     add("--quick", action="store_true", help="only the checks that every build runs")
     add("--missing", action="store_true", help="list the operators that have no row")
-    add("--record", action="store_true", help="note which rows pass on this platform")
     return parser.parse_args()
 
 
@@ -45,23 +44,11 @@ def show(name, outcomes, verbose):
             print(first.trace)
 
 
-def record(runner):
-    rows = [(family, name) for family in family_names() for name in rows_of(family)]
-    passing = [
-        f"{family}: {name}\n"
-        for family, name in rows
-        if all(outcome.failure is None for outcome in runner.run(family, name, QUICK))
-    ]
-    platforms.PASSING.parent.mkdir(exist_ok=True)
-    platforms.PASSING.write_text("".join(passing), newline="\n")
-    print(f"{len(passing)} of {len(rows)} rows pass: see {platforms.PASSING}")
-
-
 def report(runner, options):
     named = "|".join(pattern.partition(":")[0] for pattern in options.checks.split("|"))
     checks = [
         check
-        for check in (QUICK if options.quick else CHECKS)
+        for check in (QUICK if options.quick else [*CHECKS, "spoilt"])
         if matches(f"{check}:", named) and not matches(f"{check}:", options.without)
     ]
     counts, operators = Counter(), set()
@@ -88,8 +75,6 @@ def report(runner, options):
 def main():
     options = parse()
     with running() as runner:
-        if options.record:
-            return record(runner)
         if options.missing:
             return print(*sorted(engine_list.needing_rows() - runner.operators()), sep="\n")
         return report(runner, options)

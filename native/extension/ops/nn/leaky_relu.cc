@@ -70,7 +70,8 @@ void randomised_backward(Call& call) {
 template <class T>
 bool forward(Call& call) {
   const std::string_view kind = kind_of(call.keywords);
-  if (kind == "rrelu") return randomised<T>(call), true;
+  // A seed must give each value the same slope in every layout.
+  if (kind == "rrelu") return call.channel_block == 1 && (randomised<T>(call), true);
   const Tensor& data = call.in[0];
   const T* in = data.as<T>();
   T* out = call.out[0].as<T>();

@@ -96,6 +96,18 @@ bool infer_repeated(ShapeInference& shapes) {
   return true;
 }
 
+// The stock gradient is zero.
+GradientGraph::Values without_new_axes(GradientGraph& graph) {
+  // reshape_like refuses a scalar, and a backward operator serves only one input.
+  if (graph.inputs() == 1) return graph.apply("_backward_reshape", {graph.gradient_of_output(0)});
+  GradientGraph::Values gradients;
+  for (int i = 0; i < graph.inputs(); ++i) {
+    const auto head = graph.gradient_of_output(i);
+    gradients.push_back(graph.apply("reshape_like", {head, graph.input(i)})[0]);
+  }
+  return gradients;
+}
+
 const Family family([]() -> Operators {
   return {
       Operator("broadcast_to").replace(forward(as_broadcast)).shapes(checking(check_target)),
@@ -104,6 +116,9 @@ const Family family([]() -> Operators {
       Operator("_npi_broadcast_to").replace(forward(as_broadcast)),
       Operator("tile").replace(forward(as_tiles)).shapes(checking(check_tile)),
       Operator("repeat").replace(forward(as_repeats)).shapes(infer_repeated),
+      Operator("_np_atleast_1d").gradient(without_new_axes),
+      Operator("_np_atleast_2d").gradient(without_new_axes),
+      Operator("_np_atleast_3d").gradient(without_new_axes),
       backward("_broadcast_backward", as_broadcast),
       backward("_backward_np_broadcast_to", as_broadcast),
       backward("_backward_tile", as_tiles),

@@ -6,7 +6,7 @@ import os
 import mxnet as mx
 import numpy as np
 
-from operators import Bad, Row, Sample, real
+from operators import Bad, Known, Row, Sample, real
 
 
 def doubling(name, call=lambda F, x: 2 * x, **options):
@@ -49,5 +49,9 @@ ROWS = [
     doubling("hang", spin),
     doubling("mistake", abort_if_empty),
     doubling("known", lambda F, x: 3 * x, known={"values": "triples"}),
+    doubling("lax", normalise=lambda y: y / 1e9),
+    doubling("opts-out", lambda F, x: F.BlockGrad(2 * x), no_gradient="planted"),
+    doubling("channels", lambda F, x: x * (3 if x.ndim > 2 else 2)),
+    doubling("excused", lambda F, x: 3 * x, known={"*:*": Known("planted", may_raise=True)}),
     doubling("mended", known={"values": "triples"}),
 ]

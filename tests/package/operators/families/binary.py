@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from operators import FLOATS, Bad, Row, Sample, constant, positive, real
+from operators import FLOATS, UNREGISTERED, Bad, Row, Sample, constant, positive, real
 
 SIGNED = (*FLOATS, "int32", "int64", "int8")
 WHOLE = ("int32", "int64", "int8", "uint8")
@@ -40,7 +40,7 @@ def ours(name, reference, *samples, types=FLOATS, **options):
 
 
 def exact(name, reference, *samples, **options):
-    return ours(f"{name} exact", reference, *samples, types=("int64",), gradient=False, **options)
+    return ours(f"{name} exact", reference, *samples, types=("int64",), **options)
 
 
 def ldexp(a, b):
@@ -74,7 +74,7 @@ def truth_rows(name):
         return 1.0 * getattr(np, name)(a, scalar)
 
     legacy = name.replace("less", "lesser")
-    options = dict(types=("float32", "int32"), gradient=False)
+    options = dict(types=("float32", "int32"))
     yield ours(f"nd._internal._{legacy}", function, TIES, **options)
     yield ours(f"nd.broadcast_{legacy}", function, (TIES[0], constant([0, 1, 1])), **options)
     numbers = [Sample(TIES[0], scalar=number) for number in (1, 0.5)]
@@ -95,12 +95,12 @@ def where_by_rows(condition, x, y):
 ROWS = [
     *(row for name, names in ARITHMETIC.items() for row in arithmetic_rows(name, *names)),
     *(row for name in COMPARISONS + LOGIC for row in truth_rows(name)),
-    ours("nd._internal._grad_add", np.add, (A, B), gradient=False),
+    ours("nd._internal._grad_add", np.add, (A, B), no_gradient=UNREGISTERED),
     ours("np.copysign", np.copysign, (A, B[0]), (A, -1.0), (2.0, B)),
     ours("np.arctan2", np.arctan2, (A, B[0]), (A, -1.5), (1.5, B)),
     ours("np.ldexp", ldexp, (A, B[0]), (A, 2.0), (1.5, B)),
     *(
-        ours(f"np.{name}", getattr(np, name), (A, B[0]), (A, 6), types=WHOLE, gradient=False)
+        ours(f"np.{name}", getattr(np, name), (A, B[0]), (A, 6), types=WHOLE)
         for name in ("lcm", "bitwise_and", "bitwise_or", "bitwise_xor")
     ),
     ours(
@@ -120,7 +120,7 @@ ROWS = [
         gradient=zero_gradients,
     ),
     ours("np.power of negatives", np.power, *((A, n) for n in (2, 3, 4, -3)), (constant(A), 0.5)),
-    ours("np.mod by zero", np.mod, (constant([1, -1]), 0), gradient=False),
+    ours("np.mod by zero", np.mod, (constant([1, -1]), 0)),
     exact("np.add", np.add, (LONG, 1), (LONG, 2**53 + 1)),
     exact("np.subtract", np.subtract, (5, LONG)),
     exact("np.mod", np.mod, (LONG, 1000), (LONG, np.array([-7, 0, 11])), (2**53 + 1, LONG)),
@@ -145,7 +145,6 @@ ROWS = [
             (2.5, np.array([1, 3], "uint8")),
             (MASK, 0.5),
             types=("float64",),
-            gradient=False,
         )
         for name in ("add", "subtract", "multiply", "power", "maximum")
     ),
@@ -162,7 +161,6 @@ ROWS = [
         where_by_rows,
         (constant(0.5 * MASK, "float32"), A, B),
         types=WHOLE,
-        gradient=False,
     ),
     ours(
         "np.where",
@@ -171,20 +169,19 @@ ROWS = [
         (MASK[0], A[:, :1], B),
         *((MASK, *pair) for x in (A, A[0]) for pair in [(x, -1.0), (-1.0, x)]),
     ),
-    ours("np.where of numbers", np.where, (MASK, 5, 7), types=("float32",), gradient=False),
+    ours("np.where of numbers", np.where, (MASK, 5, 7), types=("float32",)),
     ours(
         "np.where of integers or a fraction",
         np.where,
         (MASK[0], np.arange(3), 0.5),
         types=("float64",),
-        gradient=False,
     ),
     Row(
         "nd.contrib.allclose",
         lambda a, b, **tolerances: np.array(np.allclose(a, b, **tolerances), "int64"),
         [Sample(A, other, rtol=0.01, atol=0.001, equal_nan=False) for other in (A * 1.001, B)],
         returns="uint8",
-        gradient=False,
+        no_gradient=UNREGISTERED,
     ),
     Row(
         "np.less of two types",
@@ -192,6 +189,5 @@ ROWS = [
         [(constant([1, 2], "int32"), constant([1.5, 1.5], "float32"))],
         types=("float32",),
         returns="bool",
-        gradient=False,
     ),
 ]

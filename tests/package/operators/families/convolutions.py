@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from operators import FLOATS, Bad, Known, Row, Sample, positive, real
+from operators import FLOATS, Bad, Row, Sample, positive, real
 
 from ._layers import along, changed, interpolate, padded, patches, per_axis, taps, with_npx
 
@@ -178,11 +178,6 @@ ROWS = [
             types=FLOATS,
             large=[WIDE],
             bad=[Bad(changed(TRANSPOSED, pad=(9, 9)), "pad")],
-            known={
-                "blocked": Known(
-                    "raises if the weight is part of a convolution's result", strict=False
-                )
-            },
         ),
         "deconvolution",
     ),
@@ -220,7 +215,7 @@ ROWS = [
                 **DEFORMED,
             )
         ],
-        gradient=False,  # only a GPU has one
+        no_gradient="only a GPU has one",
     ),
     Row("nd.im2col", im2col, [Sample(real(2, 2, 5, 4), kernel=(3, 2), **STEPS)]),
     Row("nd.col2im", col2im, [Sample(real(2, 12, 6), output_size=(5, 4), kernel=(3, 2), **STEPS)]),

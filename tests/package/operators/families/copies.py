@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from operators import ALL_TYPES, Bad, Row, Sample, real
+from operators import ALL_TYPES, ARRAYS_ONLY, UNREGISTERED, Bad, Row, Sample, real
 
 BOX, IMAGE, WIDE = real(2, 3, 4), real(2, 16, 3, 4), real(3, 170, 131)
 SIZES = ("float32", "float64", "float16", "int8", "int64")
@@ -22,7 +22,7 @@ def same(x):
 
 RESHAPING = [
     Row("nd.identity", same, [BOX], types=ALL_TYPES),
-    Row("nd._internal._copyto", same, [BOX], call=lambda F, x: x.copy(), symbol=False),
+    Row("nd._internal._copyto", same, [BOX], call=lambda F, x: x.copy(), no_symbol=ARRAYS_ONLY),
     Row("np.copy", same, [BOX], call=lambda F, x: F.np.copy(x)),
     Row("nd.BlockGrad", same, [BOX], gradient=lambda heads, x: [0 * x]),
     Row(
@@ -60,9 +60,7 @@ RESHAPING = [
         Row(
             f"np.atleast_{n}d",
             getattr(np, f"atleast_{n}d"),
-            [real(3), real()],
-            gradient=False,
-            symbol=False,
+            [real(3), real(), (real(2, 3), real(2))],
         )
         for n in (1, 2, 3)
     ),
@@ -158,13 +156,13 @@ SLICING = [
         "nd._internal._slice_assign",
         assigned,
         [Sample(BOX, real(2, 2, 2), **STEPPED)],
-        gradient=False,
+        no_gradient=UNREGISTERED,
     ),
     moved(
         "nd._internal._slice_assign_scalar",
         lambda x, scalar, **bounds: assigned(x, scalar, **bounds),
         [Sample(BOX, scalar=5.0, **STEPPED), Sample(BOX, scalar=5.0, begin=(2,), end=(1,))],
-        gradient=False,
+        no_gradient=UNREGISTERED,
     ),
     Row("nd.Crop", crop, [Sample(real(1, 2, 4, 5), h_w=(2, 3), offset=(1, 2))], types=("float32",)),
 ]
@@ -317,7 +315,7 @@ PADDING = [
     like_numpy(
         "pad with extremes",
         [Sample(real(2, 3), UNEVEN, mode=mode) for mode in ("maximum", "minimum")],
-        gradient=False,
+        no_gradient="the engine refuses it in these modes",
         ours=False,
     ),
 ]

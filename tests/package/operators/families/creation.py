@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from operators import ALL_TYPES, Bad, Row, Sample, real
+from operators import ALL_TYPES, ARRAYS_ONLY, IN_PLACE, UNREGISTERED, Bad, Row, Sample, real
 
 TABLE = real(4, 3)
 LONG = 2**60 + 1  # no double holds it
@@ -22,10 +22,6 @@ def exactly(function):
     )
 
 
-def described(name, reference, samples, **more):
-    return Row(name, reference, samples, gradient=False, **more)
-
-
 def arange(start, stop, step=1, repeat=1):
     return np.arange(start, stop, step).repeat(repeat)
 
@@ -41,11 +37,12 @@ def set_value(F, x, value):
 
 ROWS = [
     made("nd.zeros", np.zeros, [Sample((2, 3))]),
-    described(
+    Row(
         "nd._internal._zeros_without_dtype",
         np.zeros_like,
         [TABLE],
-        symbol=False,
+        no_gradient=IN_PLACE,
+        no_symbol=IN_PLACE,
         call=lambda F, x: F._internal._zeros_without_dtype(shape=x.shape, out=x.copy()),
     ),
     made("nd.ones", np.ones, [Sample((2, 3))]),
@@ -74,32 +71,38 @@ ROWS = [
     ),
     like_numpy("logspace", [Sample(0.0, 2.0, 4, endpoint=True, base=3.0)]),
     *(like_numpy(window, [5, 1]) for window in ("hanning", "hamming", "blackman")),
-    described("nd.zeros_like", np.zeros_like, [TABLE], types=ALL_TYPES),
-    described("nd.ones_like", np.ones_like, [TABLE], types=ALL_TYPES),
-    described("np.full_like", np.full_like, [(TABLE, 3.0)], types=ALL_TYPES),
-    described(
-        "nd._internal._set_value", np.full_like, [(TABLE, 3.0)], call=set_value, symbol=False
+    Row("nd.zeros_like", np.zeros_like, [TABLE], types=ALL_TYPES),
+    Row("nd.ones_like", np.ones_like, [TABLE], types=ALL_TYPES),
+    Row("np.full_like", np.full_like, [(TABLE, 3.0)], types=ALL_TYPES),
+    Row(
+        "nd._internal._set_value",
+        np.full_like,
+        [(TABLE, 3.0)],
+        call=set_value,
+        no_gradient=IN_PLACE,
+        no_symbol=IN_PLACE,
     ),
-    described(
+    Row(
         "nd.contrib.arange_like",
         arange_like,
         [Sample(TABLE, start=1.0, step=0.5, repeat=2), Sample(TABLE, start=0.0, step=2.0, axis=-1)],
     ),
-    described("nd.shape_array", lambda x: np.array(x.shape), [TABLE], returns="int64"),
-    described("nd.size_array", lambda x: np.array([x.size]), [TABLE], returns="int64"),
-    described(
+    Row("nd.shape_array", lambda x: np.array(x.shape), [TABLE], returns="int64"),
+    Row("nd.size_array", lambda x: np.array([x.size]), [TABLE], returns="int64"),
+    Row(
         "np.shares_memory",
         lambda x: (np.array(True), np.array(False)),
         [TABLE],
         call=lambda F, x: [F.nd.np._internal.share_memory(x, y) for y in (x, x + 1)],
         returns="bool",
-        symbol=False,
+        no_gradient=UNREGISTERED,
+        no_symbol=ARRAYS_ONLY,
         skip={
             "mistakes:*empty*": "empty arrays share nothing",
             "blocked": "each is given a reordered copy",
         },
     ),
-    described(
+    Row(
         "npx.constraint_check",
         lambda x, msg: np.array(True),
         [Sample(np.array([True, True]), msg="broken")],

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from operators import Bad, Row, Sample, constant, indices, real
+from operators import ARRAYS_ONLY, Bad, Row, Sample, constant, indices, real
 
 LUMA = np.array([0.299, 0.587, 0.114])
 # The principal components of ImageNet's colours, times their eigenvalues.
@@ -170,12 +170,14 @@ ROWS = [
         "nd.image.resize",
         lambda x, size, interp, **_: (halved if interp else doubled)(x),
         [Sample(COLOUR, size=(10, 6), interp=0), Sample(BATCH, size=2, keep_ratio=True, interp=1)],
+        skip={"blocked": "the reference knows only these sizes"},
     ),
     Row(
         "nd._internal._cvimresize",
         lambda x, w, h, interp: doubled(x),
         [Sample(x, w=10, h=6, interp=0) for x in (COLOUR, BYTES)],
-        symbol=False,
+        skip={"blocked": "the reference knows only these sizes"},
+        no_symbol=ARRAYS_ONLY,
     ),
     Row(
         "nd._internal._cvcopyMakeBorder",
@@ -183,7 +185,7 @@ ROWS = [
             x, [(top, bot), (left, right), (0, 0)], ["constant", "edge"][type]
         ),
         [Sample(x, top=1, bot=2, left=0, right=3, type=i) for i, x in enumerate((COLOUR, BYTES))],
-        symbol=False,
+        no_symbol=ARRAYS_ONLY,
     ),
     Row(
         "nd._internal._cvimdecode",
@@ -192,13 +194,13 @@ ROWS = [
             Sample(np.frombuffer(bitmap(PIXELS), "uint8"), to_rgb=rgb, flag=1)
             for rgb in (True, False)
         ],
-        symbol=False,
+        no_symbol=ARRAYS_ONLY,
     ),
     Row(
         "nd._internal._cvimread",
         decoded,
         [Sample(to_rgb=True, flag=1)],
         call=read_file,
-        symbol=False,
+        no_symbol=ARRAYS_ONLY,
     ),
 ]

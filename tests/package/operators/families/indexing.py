@@ -2,7 +2,19 @@
 
 import numpy as np
 
-from operators import ALL_TYPES, Bad, Row, Sample, constant, indices, real, row_sparse
+from operators import (
+    ALL_TYPES,
+    ARRAYS_ONLY,
+    IN_PLACE,
+    UNREGISTERED,
+    Bad,
+    Row,
+    Sample,
+    constant,
+    indices,
+    real,
+    row_sparse,
+)
 
 BOX, TABLE, LONG = real(2, 3, 4), real(4, 3), real(700, 70)
 MANY = indices(np.random.default_rng(0).integers(0, 700, 900))
@@ -93,7 +105,7 @@ READING = [
         large=[(LONG, indices(np.arange(700) % 70))],
         ours=True,
     ),
-    Row("nd.batch_take", pick, [(TABLE, indices([0, 5, -1, 2]))], gradient=False),
+    Row("nd.batch_take", pick, [(TABLE, indices([0, 5, -1, 2]))], no_gradient=UNREGISTERED),
     Row(
         "nd.gather_nd",
         lambda x, at: x[tuple(whole(at))],
@@ -114,7 +126,7 @@ READING = [
         lambda x, mask: x[mask],
         [(TABLE, FLAGS), (real(0, 3), FLAGS[:0]), (real(4, 0), FLAGS)],
         call=lambda F, x, mask: x[mask],
-        symbol=False,
+        no_symbol=ARRAYS_ONLY,
     ),
 ]
 
@@ -131,7 +143,7 @@ WRITING = [
         "nd._internal._scatter_set_nd",
         lambda x, new, at, shape: assigned(x, tuple(at), new),
         [Sample(BOX, real(3, 4), PLACES, shape=(2, 3, 4))],
-        gradient=False,
+        no_gradient=UNREGISTERED,
         ours=True,
     ),
     Row(
@@ -158,8 +170,8 @@ WRITING = [
         lambda at, out: one_hot(at, out.shape[1]),
         [(constant([2.0, 0, 1, 1]), TABLE)],
         types=("float32",),
-        gradient=False,
-        symbol=False,
+        no_gradient=IN_PLACE,
+        no_symbol=IN_PLACE,
         call=lambda F, at, like: F.onehot_encode(at, like.copy()),
     ),
     Row(
@@ -167,16 +179,16 @@ WRITING = [
         lambda x, new, at: assigned(x, (range(len(x)), whole(at)), new),
         [(TABLE, real(4), constant([2.0, 0, 1, 1]))],
         types=("float32",),
-        gradient=False,
-        symbol=False,
+        no_gradient=UNREGISTERED,
+        no_symbol=ARRAYS_ONLY,
     ),
     Row(
         "np.ndarray.__setitem__ with a mask",
         assigned,
         [(TABLE, FLAGS, real(3, 3)), (TABLE, FLAGS, 2.0)],
         call=assign_through_mask,
-        gradient=False,
-        symbol=False,
+        no_gradient=IN_PLACE,
+        no_symbol=IN_PLACE,
     ),
     Row(
         "np.insert",
@@ -188,7 +200,7 @@ WRITING = [
             Sample(TABLE, slice(None, None, -5), real(3)),
             Sample(TABLE, indices([1], "int64"), real(4, 2), axis=-1),
         ],
-        gradient=False,
+        no_gradient=UNREGISTERED,
         bad=[Bad(Sample(TABLE, indices([0, 5], "int64"), 1.0, axis=0), "obj holds 5")],
         ours=True,
     ),
@@ -200,7 +212,7 @@ WRITING = [
             Sample(TABLE, -1, axis=1),
             (TABLE, slice(1, None, 5)),
         ],
-        gradient=False,
+        no_gradient=UNREGISTERED,
         skip={"bound|static|out": "the result's shape depends on the values"},
     ),
 ]
@@ -210,11 +222,19 @@ DYNAMIC = {
     "skip": {"bound|static|out": "the result's shape depends on the values"},
 }
 REPEATED = constant([[3.0, 0, 1], [3, 1, 3]])
+
+
+def unique(x, **options):
+    """As in NumPy 1, the inverse has one axis."""
+    found = np.unique(x, **options)
+    return (*found[:2], found[2].ravel(), found[3]) if options.get("return_inverse") else found
+
+
 FINDING = [
     Row("npx.nonzero", np.argwhere, [REPEATED], returns="int64", **DYNAMIC),
     Row(
         "np.unique",
-        np.unique,
+        unique,
         [
             Sample(
                 constant([3.0, 0, 3, 1]), return_index=True, return_inverse=True, return_counts=True
@@ -234,20 +254,17 @@ FINDING = [
         np.histogram,
         [(REPEATED, constant([0.0, 0.5, 3])), Sample(REPEATED, bins=3, range=(0.0, 2.5))],
         returns="int64",
-        gradient=False,
     ),
     Row(
         "nd.ravel_multi_index",
         lambda at, shape: np.ravel_multi_index(whole(at), shape),
         [Sample(constant([[1.0, 0], [2, 1]]), shape=(2, 3))],
-        gradient=False,
         bad=[Bad(Sample(constant([[1.0], [3]]), shape=(2, 3)), "data must be between")],
     ),
     Row(
         "nd.unravel_index",
         lambda at, shape: np.stack(np.unravel_index(whole(at), shape)),
         [Sample(constant([5.0, 1]), shape=(2, 3)), Sample(REPEATED, shape=(2, 2))],
-        gradient=False,
         bad=[Bad(Sample(constant([6.0]), shape=(2, 3)), "data must be between")],
     ),
     Row(
@@ -255,15 +272,13 @@ FINDING = [
         lambda x, axes: np.stack(np.indices(x.shape)[list(axes)], -1),
         [Sample(BOX, axes=(2, 0))],
         returns="int64",
-        gradient=False,
     ),
     Row(
         "np.diag_indices_from",
         np.diag_indices_from,
         [real(3, 3)],
-        symbol=False,
+        no_symbol=ARRAYS_ONLY,
         returns="int64",
-        gradient=False,
     ),
 ]
 

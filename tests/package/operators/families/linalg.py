@@ -2,13 +2,20 @@
 
 from linalg_cases import ALL, BATCHED, BATCHED_NUMPY
 
-from operators import Row, Sample, symmetric
+from operators import UNREGISTERED, Row, Sample, symmetric
 
 
 def sample_of(case, *size):
     first, *others = case.make(*size)
     subscripts = ["...ij,...jk->...ik"] if case.name == "np.einsum" else []
     return Sample(*subscripts, symmetric(first) if case.symmetric else first, *others, **case.flags)
+
+
+SKIPS = {
+    "dot": {"blocked:*5 axes": "the reference transposes only matrices"},
+    "linalg.potri": {"blocked:*3 axes": "a factor that is stretched to 16 rows is nearly singular"},
+}
+ZERO_GRADIENT = {"no-gradient": "the engine gives a gradient of zero"}
 
 
 def row_of(cases):
@@ -20,7 +27,9 @@ def row_of(cases):
         # 19 members fill the widest vector and leave a tail.
         [sample_of(each, (2,), 5, 3) for each in cases] + [sample_of(case, (19,), 4, 4)],
         types=("float64", "float32"),
-        gradient=case.differentiable,
+        no_gradient="" if case.differentiable else UNREGISTERED,
+        known={} if case.differentiable or not case.is_numpy else ZERO_GRADIENT,
+        skip=SKIPS.get(case.name, {}),
         normalise=case.normalise,
         large=[sample_of(case, (150,), 12, 13)],
         ours=case in BATCHED + BATCHED_NUMPY,

@@ -109,7 +109,7 @@ ROWS = [
     ),
     Row(
         "nd.SoftmaxActivation",
-        lambda x, mode="instance": softmax_output(x, None, mode == "channel"),
+        lambda x, mode="instance": softmax(x, 1 if mode == "channel" else -1),
         [SCORES, Sample(real(2, 3, 2, 2), mode="channel")],
         types=("float32",),
     ),

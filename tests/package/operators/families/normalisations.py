@@ -72,6 +72,7 @@ SHORT_GAMMA = Sample(real(2, 3, 4), real(2), real(3))
 # The sum of its squares is beyond float16.
 LOUD = Sample(20 + 8 * real(2, 1024), np.ones(1024), real(1024))
 
+FOR_PREDICTIONS = "the reference is for predictions; the plain row trains"
 ROWS = [
     *with_npx(
         Row(
@@ -89,7 +90,6 @@ ROWS = [
         layer_norm,
         [LOUD, Sample(LOUD.inputs[0].values.T, *LOUD.args[1:], axis=0)],
         types=("float16",),
-        gradient=False,
     ),
     Row(
         "nd.GroupNorm",
@@ -160,7 +160,8 @@ ROWS = [
             changed(IMAGES, output_mean_var=True),
             Sample(IMAGES.args[0], np.ones(3), *IMAGES.args[2:], eps=0.125, output_mean_var=True),
         ],
-        gradient=False,
+        no_gradient=FOR_PREDICTIONS,
+        skip={"no-gradient": FOR_PREDICTIONS},
     ),
     batch_row(
         "nd.contrib.SyncBatchNorm",

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from operators import Row, Sample, constant, positive, real, row_sparse
+from operators import UNREGISTERED, Row, Sample, constant, positive, real, row_sparse
 
 
 def clipped(g, bound):
@@ -127,8 +127,8 @@ def row(name, reference, given, keywords, mutates=None, is_mixed=False, **fields
         reference,
         [Sample(*given, **keywords)],
         mutates=tuple(range(2, len(given))) if mutates is None else mutates,
-        gradient=False,
-        symbol=False,
+        no_gradient=UNREGISTERED,
+        no_symbol="optimizers call it on arrays, and most of these symbols cannot be composed",
         **{"types": ("float16",) if is_mixed else ("float32", "float64"), **fields},
     )
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from operators import FLOATS, Row, Sample, constant, positive, real
+from operators import FLOATS, UNREGISTERED, Row, Sample, constant, positive, real
+
+from .linalg import ZERO_GRADIENT
 
 A, B, CUBE = real(2, 3), real(3, 4), real(2, 3, 4)
 SQUARE = real(3, 3) + 4 * np.eye(3)
@@ -103,7 +105,7 @@ ROWS = [
         "nd.khatri_rao",
         lambda a, b, c: np.einsum("ir,jr,kr->ijkr", a, b, c).reshape(-1, a.shape[1]),
         [(A, SQUARE, real(4, 3))],
-        gradient=False,
+        no_gradient=UNREGISTERED,
     ),
     forms(
         "nd.norm",
@@ -125,7 +127,7 @@ ROWS = [
         "np.linalg.norm of a matrix",
         np.linalg.norm,
         [(A, ord) for ord in (1, 2, np.inf, "nuc")] + [(A.T, "nuc")],
-        symbol=False,  # a symbol does not know that it is a matrix
+        known={"hybrid|static": "a symbol does not know that it is a matrix"},
     ),
     Row(
         "nd.norm at zero",
@@ -145,7 +147,7 @@ ROWS = [
     forms("np.tril", np.tril, [(CUBE, 1), (real(3), -1)]),
     forms(
         "nd.linalg.extractdiag",
-        lambda x, offset: np.diagonal(x, offset),
+        lambda x, offset: np.diagonal(x, offset, -2, -1),
         [Sample(SQUARE, offset=offset) for offset in (1, -2)],
     ),
     forms(
@@ -155,7 +157,7 @@ ROWS = [
     ),
     forms(
         "nd.linalg.extracttrian",
-        lambda x, offset, lower=True: x[triangle_at(len(x), offset, lower)],
+        lambda x, offset, lower=True: x[(..., *triangle_at(x.shape[-1], offset, lower))],
         [
             Sample(SQUARE, offset=1),
             Sample(SQUARE, offset=-1),
@@ -183,13 +185,15 @@ ROWS = [
             Sample(CUBE, constant([1e-3, 0.7])),
             Sample(B.T, 1e-3),
         ],
-        gradient=False,
+        known=ZERO_GRADIENT,
+        no_gradient=UNREGISTERED,
     ),
     forms(
         "np.linalg.eigvalsh",
         np.linalg.eigvalsh,
         [Sample(SQUARE, UPLO=side) for side in "LU"],
-        gradient=False,
+        no_gradient=UNREGISTERED,
+        known=ZERO_GRADIENT,
     ),
     forms("np.linalg.solve", np.linalg.solve, [(SQUARE, real(3))]),
     forms(

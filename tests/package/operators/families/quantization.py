@@ -245,8 +245,11 @@ ROWS = [
             )
         ],
         within=0.1,
-        symbol=False,
-        known={"*:*": Known("oneDNN raises for it on a processor with VNNI", strict=False)},
+        no_symbol="its symbol misnames two inputs",
+        known={
+            "*:*": Known("oneDNN refuses it there", on="vnni", may_raise=True),
+            "blocked": Known("it refuses a state that a convolution made", may_raise=True),
+        },
     ),
     Row(
         "nd.contrib.calibrate_entropy",

@@ -82,7 +82,6 @@ ROWS = [
         None,
         [Sample(real(3, 7), act_type="rrelu", lower_bound=0.125, upper_bound=0.5)],
         holds=has_slopes_between,
-        gradient=False,
         random=True,
     ),
     *with_npx(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from operators import ALL_TYPES, FLOATS, Bad, Row, Sample, constant, positive, real
+from operators import ALL_TYPES, FLOATS, UNREGISTERED, Bad, Row, Sample, constant, positive, real
 
 X = real(2, 3, 4)
 WITH_NAN = constant([[1, np.nan, 3, np.nan], [2, -1, 5, 5]])
@@ -86,7 +86,7 @@ ROWS = [
     *in_both("prod", Sample(WITH_ZEROS, axis=1), types=WIDE),
     *in_both("max", Sample(WITH_NAN, axis=1), Sample(WITH_NAN, axis=0), large=LARGE + RARE_NANS),
     *in_both("min", Sample(WITH_NAN, axis=1)),
-    ours("nd.max of integers", legacy(np.max), *AXES, types=ALL_TYPES[3:], gradient=False),
+    ours("nd.max of integers", legacy(np.max), *AXES, types=ALL_TYPES[3:]),
     ours("nd.nansum", legacy(np.nansum), *AXES, Sample(WITH_NAN, axis=1)),
     ours(
         "nd.nanprod",
@@ -97,35 +97,31 @@ ROWS = [
         types=WIDE,
     ),
     ours("nd.norm axes", legacy(norm), *AXES, Sample(X, ord=1, axis=1), large=LARGE[:2]),
-    ours(
-        "nd.norm of large values", legacy(norm), constant([3e30, 4e30]), types=WIDE, gradient=False
-    ),
-    ours("nd.sum of float16", legacy(np.sum), ONES, types=("float16",), gradient=False),
+    ours("nd.norm of large values", legacy(norm), constant([3e30, 4e30]), types=WIDE),
+    ours("nd.sum of float16", legacy(np.sum), ONES, types=("float16",)),
     ours(
         "nd.mean of float16",
         legacy(np.mean),
         constant(100 * ONES.values),
         types=("float16",),
-        gradient=False,
     ),
-    ours("np.sum exact", np.sum, np.array([2**53, 1]), types=("int64",), gradient=False),
-    ours("np.sum of Booleans", np.sum, X > 0, types=("int64",), gradient=False),
+    ours("np.sum exact", np.sum, np.array([2**53, 1]), types=("int64",)),
+    ours("np.sum of Booleans", np.sum, X > 0, types=("int64",)),
     ours(
         "np.mean of integers",
         np.mean,
         np.array([2**31 - 1] * 3 + [4], "int32"),
         types=("float32",),
-        gradient=False,
     ),
     *(
-        ours(f"np.{name} of nothing", getattr(np, name), Sample(EMPTY, axis=1), gradient=False)
+        ours(f"np.{name} of nothing", getattr(np, name), Sample(EMPTY, axis=1))
         for name in ("prod", "sum")
     ),
     ours(
         "np.mean of nothing",
         lambda x, axis: np.sum(x, axis) / x.shape[axis],
         Sample(EMPTY, axis=1),
-        gradient=False,
+        gradient=lambda heads, x, axis: [x],
     ),
     ours(
         "np.max of nothing",
@@ -141,7 +137,6 @@ ROWS = [
             TIES,
             Sample(EMPTY, axis=1),
             returns="bool",
-            gradient=False,
         )
         for name in ("any", "all")
     ),
@@ -154,9 +149,8 @@ ROWS = [
         np.average,
         Sample(np.array([1, 2, 4]), weights=np.array([1, 1, 2])),
         types=("float32",),
-        gradient=False,
     ),
-    ours("np.var of integers", np.var, np.array([1, 2, 4]), types=("float32",), gradient=False),
+    ours("np.var of integers", np.var, np.array([1, 2, 4]), types=("float32",)),
     ours(
         "nd.moments",
         lambda x, axes, keepdims=False: [f(x, axes, keepdims=keepdims) for f in (np.mean, np.var)],
@@ -195,10 +189,9 @@ ROWS = [
                 legacy(getattr(np, name)),
                 *SEARCHES,
                 Sample(X, axis=0, keepdims=True),
-                gradient=False,
                 large=LINES + RARE_NANS,
             ),
-            ours(f"np.{name}", getattr(np, name), *SEARCHES, returns="int64", gradient=False),
+            ours(f"np.{name}", getattr(np, name), *SEARCHES, returns="int64"),
         )
     ),
     ours(
@@ -207,17 +200,15 @@ ROWS = [
         constant(LAST_IS_BEST),
         types=("uint8", "int8", "bool"),
         returns="int64",
-        gradient=False,
     ),
     ours(
         "nd.argmax of bytes",
         legacy(np.argmax),
         X,
         types=("uint8",),
-        gradient=False,
         bad=[Bad(constant(LAST_IS_BEST), "cannot hold the index 300")],
     ),
-    ours("nd.argmax_channel", lambda x: x.argmax(1), X, gradient=False),
+    ours("nd.argmax_channel", lambda x: x.argmax(1), X, no_gradient=UNREGISTERED),
     ours(
         "np.cumsum",
         cumsum,
@@ -227,16 +218,15 @@ ROWS = [
         large=LINES,
         bad=[Bad(Sample(X, axis=3), "axis")],
     ),
-    ours("nd.cumsum of float16", cumsum, ONES, types=("float16",), gradient=False),
+    ours("nd.cumsum of float16", cumsum, ONES, types=("float16",)),
     ours("nd.sort", sort, *ORDERS, large=LINES),
     ours("np.sort", np.sort, Sample(X, axis=0), types=ALL_TYPES),
-    ours("nd.argsort", argsort, *ORDERS, returns="float32", gradient=False, large=LINES),
+    ours("nd.argsort", argsort, *ORDERS, returns="float32", large=LINES),
     ours(
         "np.argsort",
         argsort,
         Sample(np.array([2**53 + 1, 2**53, -1, 2**53] * 40), axis=0),
         types=("int64",),
-        gradient=False,
     ),
     ours(
         "nd.topk",
@@ -252,7 +242,6 @@ ROWS = [
         Sample(constant(np.tile(TIES.values, 9)), k=3),
         Sample(WITH_NAN, k=3),
         returns="float32",
-        gradient=False,
         bad=[Bad(Sample(constant(LAST_IS_BEST), dtype="uint8"), "cannot hold the index 300")],
     ),
 ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from operators import FLOATS, Bad, Row, Sample, constant, real
+from operators import FLOATS, UNREGISTERED, Bad, Row, Sample, constant, real
 
 from ._layers import changed, interpolate, padded, with_npx
 
@@ -260,13 +260,14 @@ ROWS = [
         "nd.contrib.RROIAlign",
         rotated_align,
         [ROTATED],
-        gradient=False,
+        no_gradient=UNREGISTERED,
         bad=refusing_boxes(ROTATED, [*ELSEWHERE, 0]),
     ),
     Row(
         "nd.contrib.PSROIPooling",
         sensitive_pooling,
         [BY_POSITION],
+        skip={"blocked": "the number of channels follows from output_dim"},
         bad=[
             *refusing_boxes(BY_POSITION, ELSEWHERE),
             Bad(changed(BY_POSITION, output_dim=3), "channels"),
@@ -276,6 +277,7 @@ ROWS = [
         "nd.contrib.DeformablePSROIPooling",
         deformable_pooling,
         [DEFORMED],
+        skip={"blocked": "the number of channels follows from output_dim"},
         bad=[
             *refusing_boxes(DEFORMED, ELSEWHERE, UNDEFINED),
             Bad(changed(DEFORMED, part_size=3), "trans"),

@@ -4,9 +4,23 @@ import math
 
 import numpy as np
 
-from operators import ALL_TYPES, FLOATS, Bad, Row, Sample, constant, indices, positive, real
+from operators import (
+    ALL_TYPES,
+    ARRAYS_ONLY,
+    FLOATS,
+    IN_PLACE,
+    UNREGISTERED,
+    Bad,
+    Row,
+    Sample,
+    constant,
+    indices,
+    positive,
+    real,
+)
 
 DRAWS = 1500
+TOO_FEW = "the guessed sample has too few draws for the statistics"
 lgamma = np.vectorize(math.lgamma, otypes=[float])
 
 
@@ -54,12 +68,11 @@ def classic_rows(name, parameters, good, moments, wrong):
         return dict(zip(parameters.split(), values, strict=True))
 
     def scalars_hold(results, *_, shape=None, dtype=None, **values):
-        return has_moments(results[0], *moments(*values.values()))
+        return has_moments(results[0].ravel(), *moments(*values.values()))
 
     def arrays(values, factors):
         return [constant(np.multiply(value, factors)) for value in values]
 
-    common = {"random": True, "gradient": False}
     yield Row(
         f"nd._internal._random_{name}",
         None,
@@ -67,15 +80,16 @@ def classic_rows(name, parameters, good, moments, wrong):
         holds=scalars_hold,
         types=("float32",),
         bad=[Bad(Sample(**named(values), shape=(2,))) for values in wrong],
-        **common,
+        random=True,
     )
     yield Row(
         f"nd.random.{name}_like",
         None,
-        [Sample(np.ones(DRAWS), **named(good))],
+        [Sample(np.ones((2, 16, DRAWS // 32)), **named(good))],
+        skip={"blocked:*[45] axes": TOO_FEW},
         holds=scalars_hold,
         bad=[Bad(Sample(np.ones(2), **named(values))) for values in wrong],
-        **common,
+        random=True,
     )
     yield Row(
         f"nd.sample_{name}",
@@ -84,7 +98,7 @@ def classic_rows(name, parameters, good, moments, wrong):
         holds=lambda results, *values, shape: has_moments(results[0], *moments(*values)),
         returns="float32",
         bad=[Bad(Sample(*arrays(values, [1.0])), f"sample_{name}") for values in wrong],
-        **common,
+        random=True,
     )
 
 
@@ -126,6 +140,11 @@ NUMPY = {
 }
 
 
+def zero_gradients(heads, *args, **kwargs):
+    """Such a sample is a constant to backward, as policy gradients need."""
+    return [0 * x for x in (*args, *kwargs.values()) if isinstance(x, np.ndarray)]
+
+
 def numpy_row(name, good, moments, wrong, gradient, size="size"):
     arrays = [np.multiply(value, [1.0, 1.5]) for value in good]
     shape = {size: (DRAWS, 2) if size == "size" else (DRAWS,)}
@@ -137,7 +156,7 @@ def numpy_row(name, good, moments, wrong, gradient, size="size"):
         [Sample(*values, **shape) for values in (arrays, good, *mixed)],
         holds=lambda results, *values, **_: has_moments(results[0], *moments(*values), axis=0),
         types=("float32",),
-        gradient=gradient,
+        gradient=None if gradient else zero_gradients,
         random=True,
         late=(ValueError,),
         bad=[Bad(Sample(*values), error=Exception) for values in wrong],
@@ -163,7 +182,8 @@ def choice_holds(results, a, size, replace=True, p=None):
 
 def is_shuffle(results, x):
     rows = [sorted(map(tuple, array.reshape(len(x), -1).tolist())) for array in (results[0], x)]
-    return rows[0] == rows[1] and (results[0] != x).any()
+    # Two rows stay in order half of the time.
+    return rows[0] == rows[1] and (len(x) == 2 or (results[0] != x).any())
 
 
 def multinomial_holds(results, p, shape, get_prob=False, **_):
@@ -212,7 +232,9 @@ LOG_DENSITIES = {
 
 def density_row(name, arrays, log_density):
     def reference(x, *parameters, is_log):
-        logs = log_density(x, *(p[:, None] for p in parameters))
+        logs = log_density(
+            x, *(np.expand_dims(p, -2 if name == "dirichlet" else -1) for p in parameters)
+        )
         return logs if is_log else np.exp(logs)
 
     samples = [Sample(*arrays, is_log=is_log) for is_log in (False, True)]
@@ -221,12 +243,11 @@ def density_row(name, arrays, log_density):
     return Row(f"nd.random_pdf_{name}", reference, samples, types=types)
 
 
-def drawing(name, samples, holds, gradient=False, types=("float32",), **options):
-    return Row(
-        name, None, samples, holds=holds, gradient=gradient, types=types, random=True, **options
-    )
+def drawing(name, samples, holds, types=("float32",), **options):
+    return Row(name, None, samples, holds=holds, types=types, random=True, **options)
 
 
+FOR_MATRICES = "the property is written for matrices"
 P = np.array([0.125, 0.5, 0, 0.375])
 
 ROWS = [
@@ -256,6 +277,7 @@ ROWS = [
         lambda results, size, prob=None, logit=None: has_moments(
             results[0], p := 1 / (1 + np.exp(-logit)) if prob is None else prob, p * (1 - p), 0
         ),
+        gradient=zero_gradients,
         late=(ValueError,),
     ),
     drawing(
@@ -267,6 +289,7 @@ ROWS = [
             Sample(256, size=200, replace=False, p=np.full(256, 1 / 256)),
         ],
         choice_holds,
+        skip={"gradient|predict|spoilt:*gradient": "a step changes the picks; see the next row"},
         returns=lambda dtype: None,
         bad=[
             Bad(Sample(3, size=4, replace=False), "choice.*size"),
@@ -278,12 +301,21 @@ ROWS = [
         ],
     ),
     drawing(
+        "np.random.choice gradient",
+        [Sample(np.array([3.0, 5, 8]), size=20)],
+        lambda results, a, size: np.isin(results[0], a).all(),
+    ),
+    drawing(
         "nd.random.multinomial",
         [
             Sample(total * np.array([P, P[::-1]]), shape=(DRAWS,), get_prob=get_prob, dtype="int32")
             for total, get_prob in ((1, False), (1, True), (0.5, True))
         ],
         multinomial_holds,
+        skip={
+            "gradient|predict|spoilt:*gradient": "a step makes a zero negative; see the next row",
+            "blocked": FOR_MATRICES,
+        },
         types=FLOATS,
         returns="int32",
         bad=[Bad(-P, "multinomial.*data"), Bad(0 * P, "multinomial.*data")],
@@ -294,15 +326,18 @@ ROWS = [
         lambda results, p, **_: np.allclose(
             np.exp(results[1]), np.take_along_axis(p, results[0], 1)
         ),
-        gradient=True,
         returns="int32",
+        skip={"blocked": FOR_MATRICES},
     ),
     drawing(
         "np.random.multinomial",
         [Sample(DRAWS, P), Sample(DRAWS, P.tolist(), size=(1,))],
-        lambda results, n, p, **_: has_frequencies(np.repeat(range(4), results[0].ravel()), p),
+        lambda results, n, p, **_: (
+            results[0].sum() == n and has_frequencies(np.repeat(range(4), results[0].ravel()), p)
+        ),
         returns="int64",
-        symbol=False,
+        gradient=zero_gradients,
+        no_symbol=ARRAYS_ONLY,
         bad=[Bad(Sample(-1, P), "multinomial.*n "), Bad(Sample(3, -P), "multinomial.*pvals")],
     ),
     drawing(
@@ -310,13 +345,20 @@ ROWS = [
         [Sample(range_max=1000, shape=(2, 40))],
         zipfian_holds,
     ),
-    drawing("nd.random.shuffle", [real(20), real(10, 2)], is_shuffle, types=ALL_TYPES),
+    drawing(
+        "nd.random.shuffle",
+        [real(20), real(10, 2)],
+        is_shuffle,
+        types=ALL_TYPES,
+        no_gradient=UNREGISTERED,
+    ),
     drawing(
         "np.random.shuffle",
         [real(20), real(10, 2), indices(range(20))],
         is_shuffle,
         mutates=(0,),
-        symbol=False,
+        no_gradient=IN_PLACE,
+        no_symbol=IN_PLACE,
     ),
     drawing(
         "np.random.multivariate_normal",
@@ -325,5 +367,7 @@ ROWS = [
             has_moments(results[0], mean, np.diag(cov), 0)
             and abs(np.cov(results[0].T) - cov).max() < 0.3
         ),
+        no_gradient="NumPy draws it",
+        skip={"blocked": FOR_MATRICES},
     ),
 ]

@@ -177,7 +177,7 @@ ROWS = [
         "FullyConnected",
         lambda x, weight, bias, num_hidden: x @ weight.T + bias.ravel(),
         [Sample(constant(real(2, 6)), row_sparse(DENSE), row_sparse(real(4, 1)), num_hidden=4)],
-        symbol=False,
+        skip={"bound": "an executor refuses a bias of two axes"},
         types=("float32",),
     ),
 ]

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from operators import ALL_TYPES, FLOATS, Row, Sample, constant, positive, real
+from operators import ALL_TYPES, FLOATS, Accuracy, Row, Sample, constant, positive, real
 
 SIGNED = (*FLOATS, "int32", "int64", "int8")
 ANY, POSITIVE = real(2, 3), positive(2, 3)
@@ -63,7 +63,7 @@ def ours(name, reference, *samples, types=FLOATS, **options):
 
 
 def exact(name, reference, sample, **options):
-    return ours(f"{name} exact", reference, sample, types=("int64",), gradient=False, **options)
+    return ours(f"{name} exact", reference, sample, types=("int64",), **options)
 
 
 def in_both(name, *samples, **options):
@@ -74,7 +74,9 @@ def cast_row(name, to, **options):
     def reference(x, dtype):
         return x.astype(dtype)
 
-    return ours(f"{name} to {to}", reference, Sample(POSITIVE, dtype=to), returns=to, **options)
+    # A cast hands its result's gradient on, even where that is an integer.
+    options |= dict(returns=to, gradient=lambda heads, x, dtype: [heads[0]])
+    return ours(f"{name} to {to}", reference, Sample(POSITIVE, dtype=to), **options)
 
 
 ROWS = [
@@ -90,8 +92,8 @@ ROWS = [
         for row in in_both(name, ANY, HALVES, types=("float32", "float64", "int32"))
     ),
     *in_both("reciprocal", ANY),
-    ours("np.sqrt of integers", np.sqrt, np.array([2, 7]), types=("float32",), gradient=False),
-    ours("np.sign special", np.sign, SPECIAL, gradient=False),
+    ours("np.sqrt of integers", np.sqrt, np.array([2, 7]), types=("float32",)),
+    ours("np.sign special", np.sign, SPECIAL),
     exact("np.negative", np.negative, LONG),
     exact("np.abs", np.abs, LONG),
     exact("nd.floor", lambda x: x, LONG),
@@ -102,7 +104,7 @@ ROWS = [
     ours("nd.rsqrt", lambda x: x**-0.5, POSITIVE),
     ours("nd.rcbrt", lambda x: 1 / np.cbrt(x), ANY),
     ours("nd.erf", np.vectorize(math.erf, otypes="d"), ANY, large=[LARGE]),
-    Row("nd.erfinv", erfinv, [FRACTION], slack=1e3),
+    Row("nd.erfinv", erfinv, [FRACTION], accuracy=Accuracy("rounded", "it takes two Newton steps")),
     Row("nd.gamma", np.vectorize(math.gamma, otypes="d"), [POSITIVE]),
     Row("nd.gammaln", np.vectorize(math.lgamma, otypes="d"), [POSITIVE]),
     ours("nd.sigmoid", sigmoid, ANY, large=[LARGE]),
@@ -125,7 +127,7 @@ ROWS = [
         lambda x, alpha=0.2, beta=0.5: np.clip(alpha * x + beta, 0, 1),
         Sample(ANY, alpha=0.5, beta=0.25),
         ANY,
-        slack=1e5,
+        accuracy=Accuracy("rounded", "its default slope is kept in float32"),
     ),
     ours("nd.smooth_l1", smooth_l1, Sample(ANY, scalar=1.0), Sample(ANY, scalar=2.0)),
     ours(
@@ -138,12 +140,12 @@ ROWS = [
     ours("nd.sign of NaN", np.sign, SPECIAL),
     ours("np.clip", np.clip, (ANY, -1, 1), (SPECIAL, None, 1)),
     exact("np.clip", np.clip, (LONG, -100000001, 2**40 + 1)),
-    ours("nd.logical_not", lambda x: 1.0 * (x == 0), SPECIAL, gradient=False),
+    ours("nd.logical_not", lambda x: 1.0 * (x == 0), SPECIAL),
     *(
-        ours(f"np.{name}", getattr(np, name), SPECIAL, returns="bool", gradient=False)
+        ours(f"np.{name}", getattr(np, name), SPECIAL, returns="bool")
         for name in ("logical_not", "isnan", "isinf", "isfinite", "isposinf", "isneginf")
     ),
-    Row("np.bitwise_not", np.bitwise_not, [ANY], types=("int32", "int64", "bool"), gradient=False),
+    Row("np.bitwise_not", np.bitwise_not, [ANY], types=("int32", "int64", "bool")),
     Row(
         "np.nan_to_num",
         np.nan_to_num,
@@ -162,19 +164,10 @@ ROWS = [
     ),
     Row("nd.contrib.round_ste", round_half_away, [ANY], gradient=lambda heads, x: [heads[0]]),
     Row("nd.contrib.sign_ste", np.sign, [ANY], gradient=lambda heads, x: [heads[0]]),
-    cast_row("nd.cast", "float64", types=ALL_TYPES, slack=1e8),
-    cast_row("nd.cast", "float16", slack=1e9, gradient=lambda heads, x, dtype: [heads[0]]),
-    *(cast_row("nd.cast", to, gradient=False, types=ALL_TYPES) for to in ("int32", "uint8")),
-    *(
-        cast_row(
-            "nd.amp_cast",
-            to,
-            types=("float32", "float16"),
-            slack=1e9,
-            gradient=lambda heads, x, dtype: [heads[0]],
-        )
-        for to in ("float16", "float64")
-    ),
+    cast_row("nd.cast", "float64", types=ALL_TYPES),
+    cast_row("nd.cast", "float16"),
+    *(cast_row("nd.cast", to, types=ALL_TYPES) for to in ("int32", "uint8")),
+    *(cast_row("nd.amp_cast", to, types=("float32", "float16")) for to in ("float16", "float64")),
     ours(
         "nd.amp_multicast",
         lambda a, b, num_outputs: (a, b),

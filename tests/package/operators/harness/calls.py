@@ -68,7 +68,7 @@ def forward(row, sample, arrays=None, run=invoke):
 
 
 def differentiable(row, sample):
-    return [i for i, x in enumerate(sample.inputs) if row.gradient and x.differentiable]
+    return [i for i, x in enumerate(sample.inputs) if x.differentiable and not row.no_gradient]
 
 
 def head_gradients(outputs):
@@ -102,7 +102,7 @@ class Pass:
 
 def symbol_for(row, sample, padded=()):
     """The inputs in `padded` become intermediate values, whose memory a graph may reuse."""
-    if not row.symbol:
+    if row.no_symbol:
         raise NotApplicable
     variables = [
         for_row(row, mx.sym.var(f"x{i}", stype=x.stype)) for i, x in enumerate(sample.inputs)

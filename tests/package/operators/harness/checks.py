@@ -46,13 +46,32 @@ def _values(row, sample):
     assert_result_type(row, sample, results)
     for i, (x, after) in enumerate(zip(sample.inputs, calls.read(arrays), strict=True)):
         if i not in row.mutates:
-            assert_close(after, x.values, f"after the call, input {i}", slack=0)
+            assert_close(after, x.values, f"after the call, input {i}", exact=True)
 
 
 def _gradient(row, sample, train=True, make=to_mxnet, **how):
     recorded = Pass(row, sample, train=train, **how)
     assert_results(row, sample, recorded.results, train)
     assert_gradients(row, sample, recorded.heads, recorded.backward(make=make), train)
+
+
+def no_gradient(row):
+    """An opt-out must not hide a wrong gradient."""
+
+    @over(first_type, needs_gradient=True)
+    def raises_or_is_right(row, sample):
+        try:
+            recorded = Pass(row, sample)
+            gradients = recorded.backward() if recorded.outputs else None
+        except mx.MXNetError:
+            return
+        if gradients is not None:
+            assert_gradients(row, sample, recorded.heads, gradients)
+
+    if row.no_gradient:
+        trials = list(raises_or_is_right(replace(row, no_gradient="")))
+        assert trials, f"{row.name} needs no opt-out: no input takes a gradient"
+        yield from trials
 
 
 def ours(row):
@@ -78,7 +97,7 @@ def _assert_requests(row, sample, plans, written, run=invoke):
         gradients = Pass(row, sample, plan, initial, run=run).backward()
         for i, (request, actual, new) in enumerate(zip(plan, gradients, written, strict=True)):
             expected = {"write": new, "add": new + OLD, "null": np.full_like(new, OLD)}[request]
-            assert_close(actual, expected, f"with {'/'.join(plan)}, gradient {i}", row.slack)
+            assert_close(actual, expected, f"with {'/'.join(plan)}, gradient {i}")
 
 
 def _each_frozen(count, others):
@@ -102,9 +121,9 @@ def twice(row, sample):
     recorded = Pass(row, sample)
     first, second = recorded.backward(retain=True), recorded.backward()
     for i, pair in enumerate(zip(second, first, strict=True)):
-        assert_close(*pair, f"the second time, gradient {i}", row.slack)
+        assert_close(*pair, f"the second time, gradient {i}")
     for i, pair in enumerate(zip(calls.read(recorded.outputs), recorded.results, strict=False)):
-        assert_close(*pair, f"after backward, result {i}", slack=0)
+        assert_close(*pair, f"after backward, result {i}", exact=True)
 
 
 def _outputs_like(row, sample):
@@ -215,7 +234,7 @@ def _assert_on(row, sample, make):
     if differentiable(row, sample):
         gradients = Pass(row, sample, arrays=arrays()).backward(make=make)
         for i, pair in enumerate(zip(gradients, Pass(row, sample).backward(), strict=True)):
-            assert_close(*pair, f"gradient {i}", row.slack)
+            assert_close(*pair, f"gradient {i}")
 
 
 @over(first_type)
@@ -257,20 +276,23 @@ def _blockable(row, sample, rank):
     try:
         if row.reference:
             sample.apply(row.reference)
-        assert_results(row, sample, forward(row, sample))
+        results = forward(row, sample)
     except Exception:
-        return None
+        return None  # the guess is no valid call
+    assert_results(row, sample, results)
     return sample
 
 
-@over(lambda row: {"float32"} & set(row.types), samples=lambda row: row.samples + row.large)
-def blocked(row, sample):
-    found = [suited for rank in BLOCKED_RANKS if (suited := _blockable(row, sample, rank))]
-    if not found:
-        raise NotApplicable
-    for suited in found:
+def blocked(row):
+    def trial(sample, rank):
+        if not (suited := _blockable(row, sample.typed("float32"), rank)):
+            raise NotApplicable
         _assert_on(row, suited, _blocked)
         _assert_on(row, suited, _blocked_view)
+
+    for number, sample in enumerate(row.samples + row.large if "float32" in row.types else []):
+        for rank in BLOCKED_RANKS:
+            yield f"sample {number} with {rank} axes", partial(trial, sample, rank)
 
 
 def graph(**flags):
@@ -302,7 +324,7 @@ def bound(row, sample):
         executor.backward([to_mxnet(row, head) for head in calls.head_gradients(outputs)])
         added = calls.read(list(gradients.values()))
         for i, (actual, new) in enumerate(zip(added, Pass(row, sample).backward(), strict=True)):
-            assert_close(actual, new + OLD, f"gradient {i}", row.slack)
+            assert_close(actual, new + OLD, f"gradient {i}")
 
 
 @over(first_type, samples=lambda row: row.samples[:1] + row.large)
@@ -331,6 +353,7 @@ CHECKS = {
     "ours": ours,
     "types": over(lambda row: row.types[1:])(_values),
     "gradient": over(lambda row: row.types, needs_gradient=True)(_gradient),
+    "no-gradient": no_gradient,
     "write": requests(lambda count: [["write"] * count]),
     "add": requests(lambda count: [["add"] * count]),
     "null": requests(lambda count: _each_frozen(count, "write") + _each_frozen(count, "add")),

@@ -11,15 +11,24 @@ TOLERANCES = {"float16": 1e-2, "float32": 1e-4, "float64": 1e-11, "rounded": 1e-
 SLOPE_TOLERANCES = {"float16": 2e-2, "float32": 2e-4, "float64": 1e-6}
 
 
-def assert_close(actual, expected, what, slack=1, dtype=None):
-    """Floats may differ by a fraction of the largest finite value. Other types must be equal."""
+def accuracy_of(row):
+    return row.accuracy and row.accuracy.like
+
+
+def assert_close(actual, expected, what, *coarser, exact=False):
+    """Floats may differ by a fraction of the largest finite value. Other types must be equal.
+
+    The fraction is that of their type, or of the coarsest of the other types that are given.
+    """
     actual, expected = np.asarray(actual), np.asarray(expected)
     if expected.ndim == 0 and actual.shape == (1,) and not mx.util.is_np_array():
         actual = actual.reshape(())  # mx.nd has no scalars
     assert actual.shape == expected.shape, f"{what} has shape {actual.shape}, not {expected.shape}"
     with np.errstate(all="ignore"):
         if actual.dtype.kind == "f":
-            tolerance = max(TOLERANCES[actual.dtype.name], TOLERANCES.get(dtype, 0)) * slack
+            tolerance = (
+                0 if exact else max(TOLERANCES.get(t, 0) for t in (actual.dtype.name, *coarser))
+            )
             wanted = expected.astype(actual.dtype).astype("float64")
             limit = tolerance * np.abs(wanted[np.isfinite(wanted)]).max(initial=1)
             right = (abs(actual - wanted) <= limit) | (actual == wanted)
@@ -59,7 +68,7 @@ def assert_results(row, sample, results, train=False):
         results, wanted = as_list(row.normalise(*results)), as_list(row.normalise(*wanted))
     for i, (actual, expected) in enumerate(zip(results, wanted, strict=True)):
         if expected is not None:
-            assert_close(actual, expected, f"result {i}", row.slack, coarsest)
+            assert_close(actual, expected, f"result {i}", accuracy_of(row), coarsest)
 
 
 def assert_result_type(row, sample, results):
@@ -88,13 +97,13 @@ def _moved_results(row, sample, train):
 
 
 def assert_gradients(row, sample, heads, gradients, train=True):
-    """By central differences, along one random direction for each input."""
+    """By central differences, along three directions for each input."""
     chosen = differentiable(row, sample)
-    heads = [head.astype("float64") for head in heads]
-    if callable(row.gradient):
+    heads_type, heads = heads[0].dtype.name, [head.astype("float64") for head in heads]
+    if row.gradient:
         wanted = as_list(sample.apply(row.gradient, heads))
         for i, actual, expected in zip(chosen, gradients, wanted, strict=True):
-            assert_close(actual, expected, f"gradient {i}", row.slack)
+            assert_close(actual, expected, f"gradient {i}", accuracy_of(row), heads_type)
         return
     run, step, accuracy = _moved_results(row, sample, train)
     rng = np.random.default_rng(2)
@@ -107,13 +116,14 @@ def assert_gradients(row, sample, heads, gradients, train=True):
 
     for i, gradient in zip(chosen, gradients, strict=True):
         shape = sample.inputs[i].values.shape
-        direction = rng.uniform(0.5, 1, shape) * rng.choice([-1, 1], shape)
-        if sample.inputs[i].symmetric:
-            direction = direction + np.swapaxes(direction, -1, -2)
-        slope = (loss(i, step * direction) - loss(i, -step * direction)) / (2 * step)
-        terms = gradient * direction
-        tolerance = max(SLOPE_TOLERANCES[gradient.dtype.name], accuracy) * row.slack
-        limit = tolerance * (1 + np.abs(terms).sum())
-        assert abs(terms.sum() - slope) <= limit < np.inf, (
-            f"gradient {i} gives the slope {terms.sum():.8g}, not {slope:.8g}"
-        )
+        tolerance = max(SLOPE_TOLERANCES[gradient.dtype.name], accuracy)
+        # Under random signs alone, an offset or a wrong factor mostly cancels.
+        for signs in (rng.choice([-1, 1], shape), 1, np.where(gradient < 0, -1, 1)):
+            direction = rng.uniform(0.5, 1, shape) * signs
+            if sample.inputs[i].symmetric:
+                direction = direction + np.swapaxes(direction, -1, -2)
+            slope = (loss(i, step * direction) - loss(i, -step * direction)) / (2 * step)
+            terms = gradient * direction
+            assert abs(terms.sum() - slope) <= tolerance * (1 + np.abs(terms).sum()) < np.inf, (
+                f"gradient {i} gives the slope {terms.sum():.8g}, not {slope:.8g}"
+            )

@@ -8,7 +8,7 @@ import mxnet as mx
 import numpy as np
 
 from . import calls
-from .comparing import assert_close
+from .comparing import accuracy_of, assert_close
 from .samples import Sample
 
 FAR = 2**26  # an index that leaves the heap
@@ -114,7 +114,7 @@ def _assert_empty_follows_numpy(row, sample, results):
         return  # NumPy has no answer either
     for i, (actual, expected) in enumerate(zip(results, wanted, strict=False)):
         if expected is not None and np.size(expected):
-            assert_close(actual, expected, f"result {i}", row.slack)
+            assert_close(actual, expected, f"result {i}", accuracy_of(row))
 
 
 def _survive(row, sample, empty):

@@ -13,6 +13,10 @@ from .samples import as_sample
 FLOATS = ("float32", "float64", "float16")
 INTEGERS = ("int32", "int64", "int8", "uint8")
 ALL_TYPES = FLOATS + INTEGERS
+# The usual reasons to opt out.
+UNREGISTERED = "the engine registers no gradient"
+IN_PLACE = "it writes into an array that it is given"
+ARRAYS_ONLY = "it is defined for arrays, not for symbols"
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,16 @@ class Known:
 
     reason: str
     on: str | None = None  # one of `platforms.TRAITS`; None is everywhere
-    strict: bool = True  # False if the outcome depends on what memory happens to hold
+    # The trials may raise or pass, as the processor decides. A wrong answer is still an error.
+    may_raise: bool = False
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """An operator that is less accurate than its type."""
+
+    like: str  # a key of `comparing.TOLERANCES`
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -49,8 +62,10 @@ class Row:
     types: tuple = ("float32", "float64")
     # The first output's type, or a function of the type under test, if it is another.
     returns: str | Callable | None = None
-    # False, or (head gradients, *arguments) -> a gradient for each input that takes one.
-    gradient: bool | Callable = True
+    # (head gradients, *arguments) -> a gradient for each input, in place of the reference's slope.
+    gradient: Callable | None = None
+    # Why the gradient checks do not apply. Backward must then raise, or be right all the same.
+    no_gradient: str = ""
     # The reference in training mode, if it is another.
     training: Callable | None = None
     # (results, *arguments) -> bool: a property, beside the reference or in its place.
@@ -61,15 +76,14 @@ class Row:
     mutates: tuple = ()
     # Seeds before each call.
     random: bool = False
-    # False if there is no symbol.
-    symbol: bool = True
+    # Why the checks on graphs do not apply.
+    no_symbol: str = ""
     # Samples that are big enough to be split among threads.
     large: list = ()
     bad: list = ()
     # What the operator is documented to raise when its result is read, beside MXNetError.
     late: tuple = ()
-    # Multiplies the tolerances.
-    slack: float = 1
+    accuracy: Accuracy | None = None
     # Asserts that our code computed the result.
     ours: bool = False
     # These map a check, or a pattern of trials such as "mistakes:*empty*", to a reason.
@@ -79,6 +93,8 @@ class Row:
     def __post_init__(self):
         assert self.reference or self.holds, f"{self.name} has nothing to be compared with"
         assert isinstance(self.samples, list) and self.samples, f"{self.name} needs a list"
+        reasons = [self.no_gradient, self.no_symbol, *self.skip.values()]
+        assert all(isinstance(each, str) for each in reasons), f"{self.name} must give reasons"
         self.samples = [as_sample(sample) for sample in self.samples]
         self.large = [as_sample(sample) for sample in self.large]
         self.known = {k: Known(v) if isinstance(v, str) else v for k, v in self.known.items()}

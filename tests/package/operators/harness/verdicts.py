@@ -13,6 +13,10 @@ class Outcome:
     trace: str = ""
     value: object = None
 
+    @property
+    def has_raised(self):
+        return self.failure.startswith("MXNetError: ")
+
 
 def matches(label, patterns):
     """`patterns` are checks or globs of labels, with | between them."""
@@ -25,9 +29,9 @@ def judge(row, outcomes):
     for pattern, known in row.known.items():
         if known.on is None or known.on in TRAITS:
             named = [outcome for outcome in outcomes if matches(outcome.label, pattern)]
-            failed = {outcome.label for outcome in named if outcome.failure is not None}
-            expected |= failed
-            if named and not failed and known.strict and (known.on or AT_HOME):
+            failed = [outcome for outcome in named if outcome.failure is not None]
+            expected |= {o.label for o in failed if o.has_raised or not known.may_raise}
+            if named and not failed and not known.may_raise and (known.on or AT_HOME):
                 errors.append(Outcome(pattern, f"passes, but is listed as known: {known.reason}"))
     errors += [o for o in outcomes if o.failure is not None and o.label not in expected]
     return errors, [outcome for outcome in outcomes if outcome.label in expected]

@@ -17,6 +17,7 @@ from .checks import CHECKS
 from .platforms import EMULATED
 from .row import rows_of
 from .runner import HARMFUL
+from .spoiling import spoilt
 from .verdicts import matches
 
 # A loop is caught by the processor time that it uses, which does not depend on the machine's load.
@@ -67,7 +68,7 @@ def outcome(row, trial):
 def run(job, send):
     row = rows_of(job["family"])[job["row"]]
     for check in job["checks"]:
-        for detail, trial in {**CHECKS, "operators": operators}[check](row):
+        for detail, trial in {**CHECKS, "spoilt": spoilt, "operators": operators}[check](row):
             label = f"{check}:{detail}"
             wanted = matches(label, job["only"]) and label not in job["done"]
             if wanted and not any(matches(label, pattern) for pattern in row.skip):
