@@ -27,10 +27,6 @@ libpng:
 - '1.6'
 libtiff:
 - '4.7'
-mkl:
-- '2025'
-mkl_devel:
-- '2025'
 nccl_impl:
 - nccl
 - stub

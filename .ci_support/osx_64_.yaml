@@ -19,6 +19,10 @@ channel_targets:
 - conda-forge main
 cuda_compiler_version:
 - None
+cxx_compiler:
+- clangxx
+cxx_compiler_version:
+- '19'
 macos_machine:
 - x86_64-apple-darwin13.4.0
 nccl_impl:
@@ -27,3 +31,6 @@ python_min:
 - '3.10'
 target_platform:
 - osx-64
+zip_keys:
+- - c_compiler_version
+  - cxx_compiler_version

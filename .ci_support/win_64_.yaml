@@ -11,6 +11,8 @@ channel_targets:
 - conda-forge main
 cuda_compiler_version:
 - None
+cxx_compiler:
+- vs2022
 mkl:
 - '2025'
 mkl_devel:

@@ -26,4 +26,4 @@ def lars_starts_step(lars: Any) -> bool:
     It did for each group of weights, so only the first group had its momentum corrected.
     """
     last_update, lars.rate_update = getattr(lars, "rate_update", None), lars.num_update
-    return last_update != lars.num_update
+    return bool(last_update != lars.num_update)

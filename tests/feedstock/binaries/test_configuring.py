@@ -40,8 +40,9 @@ def test_a_missing_or_unknown_blas_stops_the_configure_step(tmp_path, options, m
 
 def test_another_blas_is_no_fallback(tmp_path):
     provide_openblas(tmp_path, 'set(OpenBLAS_LIBRARIES "{}")')
-    result = configure("blas", tmp_path, "-DBLAS_IMPL=mkl")
-    assert result.returncode != 0 and "mkl needs MKLConfig.cmake" in result.stderr
+    assert configure("blas", tmp_path, "-DBLAS_IMPL=mkl").returncode == 0
+    steps = (tmp_path / "out" / "build.ninja").read_text()
+    assert "libmkl_rt.so" in steps and "libopenblas" not in steps
 
 
 @pytest.mark.parametrize(

@@ -198,7 +198,7 @@ def test_the_real_recipe_repeats_the_real_pins(root, index, run):
 def test_a_new_linux_engine_needs_review(real_wheels, root, index, run):
     index.add("1.9.0", content=real_wheels["1.9.0"].read_bytes())
     (root / "patches/1.9/0001-sample.patch").unlink()
-    reviewed, before = root / bump._REVIEWED.format("abi"), snapshot(root)
+    reviewed, before = root / bump._REVIEWED.format("linux"), snapshot(root)
     (engine,) = re.findall(r"linux-64 cpu needs review.* lists `(\w{40})`", run("1.9.0"))
     for path, content in before.items():
         path.write_bytes(content)

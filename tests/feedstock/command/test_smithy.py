@@ -33,11 +33,11 @@ def test_rerender_changes_nothing(copy):
 def test_a_migration_reaches_the_build_on_rerender(copy):
     (copy / ".ci_support/migrations").mkdir(exist_ok=True)
     migrator = {"kind": "version", "migration_number": 1, "build_number": 1}
-    (copy / ".ci_support/migrations/mkl2099.yaml").write_text(
-        yaml.safe_dump({"__migrator": migrator, "migrator_ts": 1, "mkl_devel": ["2099"]})
+    (copy / ".ci_support/migrations/zlib2099.yaml").write_text(
+        yaml.safe_dump({"__migrator": migrator, "migrator_ts": 1, "zlib": ["2099"]})
     )
     smithy.rerender(None, copy)
-    pins = {output.settings.get("mkl_devel") for output in matrix.render(copy, "linux-64")}
+    pins = {output.settings.get("zlib") for output in matrix.render(copy, "linux-64")}
     assert pins == {None, "2099"}
 
 

@@ -232,9 +232,8 @@ LOG_DENSITIES = {
 
 def density_row(name, arrays, log_density):
     def reference(x, *parameters, is_log):
-        logs = log_density(
-            x, *(np.expand_dims(p, -2 if name == "dirichlet" else -1) for p in parameters)
-        )
+        added = (-2,) if name == "dirichlet" else tuple(range(1, x.ndim))
+        logs = log_density(x, *(np.expand_dims(p, added) for p in parameters))
         return logs if is_log else np.exp(logs)
 
     samples = [Sample(*arrays, is_log=is_log) for is_log in (False, True)]
@@ -283,13 +282,12 @@ ROWS = [
     drawing(
         "np.random.choice",
         [
-            Sample(4, size=DRAWS, p=P),
-            Sample(np.array([3.0, 5, 8]), size=(DRAWS // 2, 2)),
+            Sample(4, size=DRAWS, p=constant(P)),
+            Sample(constant([3.0, 5, 8]), size=(DRAWS // 2, 2)),
             *(Sample(300, size=size, replace=False) for size in (300, 200, 100)),
-            Sample(256, size=200, replace=False, p=np.full(256, 1 / 256)),
+            Sample(256, size=200, replace=False, p=constant(np.full(256, 1 / 256))),
         ],
         choice_holds,
-        skip={"gradient|predict|spoilt:*gradient": "a step changes the picks; see the next row"},
         returns=lambda dtype: None,
         bad=[
             Bad(Sample(3, size=4, replace=False), "choice.*size"),
@@ -308,14 +306,16 @@ ROWS = [
     drawing(
         "nd.random.multinomial",
         [
-            Sample(total * np.array([P, P[::-1]]), shape=(DRAWS,), get_prob=get_prob, dtype="int32")
+            Sample(
+                constant(total * np.array([P, P[::-1]])),
+                shape=(DRAWS,),
+                get_prob=get_prob,
+                dtype="int32",
+            )
             for total, get_prob in ((1, False), (1, True), (0.5, True))
         ],
         multinomial_holds,
-        skip={
-            "gradient|predict|spoilt:*gradient": "a step makes a zero negative; see the next row",
-            "blocked": FOR_MATRICES,
-        },
+        skip={"blocked": FOR_MATRICES},
         types=FLOATS,
         returns="int32",
         bad=[Bad(-P, "multinomial.*data"), Bad(0 * P, "multinomial.*data")],
