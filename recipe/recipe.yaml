@@ -107,6 +107,9 @@ outputs:
         # 2024.2's dgetri is silently wrong on Windows, where the bridge imports 2025's DLL by name.
         - if: blas_impl == "mkl"
           then: mkl >=2025.3,<${{ 2026 if win else 2027 }}
+      # It would raise our floor to the version at hand.
+      ignore_run_exports:
+        by_name: [llvm-openmp]
     tests:
       - package_contents:
           include: [mxnet-blas/bridge.h]
@@ -210,6 +213,8 @@ outputs:
         - if: linux
           then: ["${{ openmp }}", "${{ openmp_mutex }}"]
           else: [ucrt, vcomp14]
+      ignore_run_exports:
+        by_name: [llvm-openmp]
     tests:
       - if: linux
         then:
@@ -334,6 +339,7 @@ outputs:
             - vc14_runtime
             - vcomp14
       ignore_run_exports:
+        by_name: [llvm-openmp]
         from_package: [cudatoolkit, cudnn]
       run_exports:
         - libmxnet ==${{ version }} ${{ device }}_*

@@ -16,6 +16,10 @@ Changes prepare_hidden_layouts();
 // does not decode is divided by its height of 0. This makes errors of both.
 Changes prepare_record_checks();
 
+// Threads leave no generators or temporary space behind, and follow the seed.
+Changes prepare_thread_resources();
+mxnet::ResourceManager* resource_manager();
+
 // Repeated calls follow a policy/plan.h.
 Changes prepare_calls();
 // Makes the gradients of cond, foreach and while_loop honour their requests.

@@ -61,6 +61,7 @@ def _package(output: Output) -> dict[str, Any]:
         "script_env": [name for name in script.get("secrets", []) if name in os.environ],
         "track_features": [f"{output.name}-p-{step}" for step in range(demotion)],
         "run_exports": requirements.get("run_exports"),
+        "ignore_run_exports": requirements.get("ignore_run_exports", {}).get("by_name"),
         "ignore_run_exports_from": requirements.get("ignore_run_exports", {}).get("from_package"),
     }
     return {

@@ -39,7 +39,8 @@ def run(args: argparse.Namespace, root: Path) -> None:
     words = args.words[1:] if args.words[:1] == ["--"] else args.words
     if not words:
         return print(prefix)
-    tests = str(root / "tests" / "package")  # for `python -m operators`
+    # For `python -m operators` and `python -m random_programs`.
+    tests = os.pathsep.join(str(root / "tests" / suite) for suite in ("package", "integration"))
     env = tools.environ(prefix, MXNET_TEST_VARIANT=variant.name, PYTHONPATH=tests)
     if not shutil.which(words[0], path=env["PATH"]):
         raise FeedstockError(f"the environment has no command {words[0]!r}")

@@ -30,6 +30,9 @@ class Keywords {
   // For tuples that may hold None, such as a slice's bounds. Empty if there is no value.
   std::vector<std::optional<kernels::Index>> optional_integers(std::string_view name) const;
 
+  // Whether their node only repeats an earlier one, so that a backward pass needs less memory.
+  bool are_of_mirror() const;
+
   // All of them, with `changes` added or in place of those of the same names.
   KeywordList with(const KeywordList& changes = {}) const;
 

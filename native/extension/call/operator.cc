@@ -19,6 +19,14 @@ Run by_type(bool (*float32)(Call&), bool (*float64)(Call&)) {
   };
 }
 
+std::function<GradientGraph::Values(GradientGraph&)> linear_in_gradient(const char* name) {
+  return [name](GradientGraph& graph) -> GradientGraph::Values {
+    return {
+        graph.apply(name, {graph.gradient_of_output(0), graph.input(1)}, graph.keywords.with())[0],
+        graph.apply("zeros_like", {graph.input(1)})[0]};
+  };
+}
+
 double cost_of_sorting(const Call& call) {
   constexpr double kStepsPerElement = 32;
   const auto is_smaller = [](const Tensor& a, const Tensor& b) { return a.size < b.size; };

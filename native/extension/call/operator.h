@@ -20,6 +20,9 @@ namespace extension {
 // Returns false, having written nothing, to leave the call to the stock operator.
 using Run = std::function<bool(Call&)>;
 
+// Must call `run` once.
+using Around = std::function<void(const Call&, const std::function<void()>& run)>;
+
 // Which of oneDNN's layouts `run` takes as they are. It gets row-major copies of the rest.
 enum class Layouts {
   kRowMajor,
@@ -57,6 +60,8 @@ struct Operator {
   Operator& tries_first(std::vector<BlockedRun> ours) { return set(blocked_runs, ours); }
   // Chooses the calls for `run`, before any array is reordered: every `data` may be null.
   Operator& when(std::function<bool(const Call&)> test) { return set(suits, test); }
+  // Surrounds whatever computes the call. Arrays of several axes may be in any layout.
+  Operator& around(Around ours) { return set(surround, ours); }
   // Refuses bad values, on row-major inputs. Shapes and keywords are better checked in `shapes`.
   Operator& check(std::function<void(const Call&)> test) { return set(check_values, test); }
 
@@ -96,6 +101,7 @@ struct Operator {
 
   std::string name;
   Run run;
+  Around surround;
   std::vector<BlockedRun> blocked_runs;
   bool is_wrapper = false;
   std::function<bool(const Call&)> suits, needs_training;
@@ -123,6 +129,10 @@ struct Operator {
 
 // Picks by the type of the first output, and declines other types.
 Run by_type(bool (*float32)(Call&), bool (*float64)(Call&));
+
+// For a backward operator that multiplies a gradient by what its second input selects. The stock
+// second derivative of such an operator is zero, though the gradient may depend on the variables.
+std::function<GradientGraph::Values(GradientGraph&)> linear_in_gradient(const char* name);
 
 // The work of putting the largest input in order.
 double cost_of_sorting(const Call& call);

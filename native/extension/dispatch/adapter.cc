@@ -134,11 +134,13 @@ bool starts_an_input(const Call& call, const Output& output) {
 }
 
 void dispatch(Arguments& arguments) {
-  arguments.treated.naming_errors([&] {
+  const auto run = [&] {
     for (const auto attempt : attempts::kInOrder) {
       if (attempt(arguments)) return;
     }
-  });
+  };
+  const Around& around = arguments.treated.ours.surround;
+  arguments.treated.naming_errors([&] { around ? around(arguments.call, run) : run(); });
 }
 
 }  // namespace extension

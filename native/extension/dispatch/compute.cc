@@ -119,7 +119,7 @@ void prepare_compute(const Treated& treated, Changes& changes) {
   const bool is_adapted =
       is_synchronous(treated) && (prepare_entry<abi::Attributes>(treated, "FCompute", changes) ||
                                   prepare_entry<abi::State>(treated, "FStatefulCompute", changes));
-  if (!is_adapted && (ours.run || ours.check_values)) {
+  if (!is_adapted && (ours.run || ours.check_values || ours.surround)) {
     throw std::runtime_error(ours.name + " has no compute function to replace");
   }
   static const AttributeTable<abi::RequestResources> resources("FResourceRequest");

@@ -19,6 +19,13 @@ std::string_view Keywords::find(std::string_view name) const {
   });
 }
 
+bool Keywords::are_of_mirror() const {
+  constexpr std::string_view kSuffix = "_mirror";
+  if (list_) return false;
+  const std::string_view name = static_cast<const abi::Attributes*>(attributes_)->name;
+  return name.size() > kSuffix.size() && name.substr(name.size() - kSuffix.size()) == kSuffix;
+}
+
 KeywordList Keywords::with(const KeywordList& changes) const {
   return with_pairs([&](const auto& pairs) {
     KeywordList all = changes;

@@ -34,7 +34,7 @@ void prepare_states(const std::deque<Treated>& all, Changes& changes) {
   const abi::AttributeTable<abi::CreateState> makers("FCreateOpState");
   std::set<const abi::Op*> extended;
   for (const Treated& treated : all) {
-    if (!treated.ours.run && !treated.ours.check_values) continue;
+    if (!treated.ours.run && !treated.ours.check_values && !treated.ours.surround) continue;
     const abi::Op* maker = maker_of_state(treated, makers);
     if (!maker || !extended.insert(maker).second) continue;
     changes.push_back(makers.prepare(maker, abi::with_our_part(makers.get(maker))));
@@ -80,14 +80,15 @@ void prepare_graphs_and_calls(const std::deque<Treated>& all, Changes& changes) 
       changes.push_back([&treated] { allow_short_calls_at_once(treated); });
     }
   }
-  for (const auto prepare : {prepare_control_flow, prepare_calls, prepare_own_gradient_nodes,
-                             prepare_queued_operators, prepare_hidden_layouts}) {
+  for (const auto prepare :
+       {prepare_control_flow, prepare_calls, prepare_own_gradient_nodes, prepare_queued_operators,
+        prepare_hidden_layouts, prepare_thread_resources}) {
     for (Change& change : prepare()) changes.push_back(std::move(change));
   }
 }
 #else
 const abi::Op* operator_for(const Operator& described, Changes&) {
-  if (described.build_gradient || described.new_outputs > 0 || described.needs_generators) {
+  if (described.new_outputs > 0 || described.needs_generators) {
     throw std::runtime_error(described.name + " needs more than this engine lets us change");
   }
   return abi::find_operator(described.name);
@@ -129,9 +130,9 @@ std::string describe_operators() {
   for (const Treated& treated : *installed) {
     if (!treated.has_descriptor) continue;
     const Operator& ours = treated.ours;
-    const char* treatment = ours.run && !ours.is_wrapper      ? "replaced"
-                            : ours.run || ours.build_gradient ? "wrapped"
-                                                              : "checked";
+    const char* treatment = ours.run && !ours.is_wrapper                       ? "replaced"
+                            : ours.run || ours.surround || ours.build_gradient ? "wrapped"
+                                                                               : "checked";
     lines += treated.name + " " + treatment + " " + std::to_string(treated.our_calls) + " " +
              std::to_string(treated.stock_calls) + "\n";
   }

@@ -6,12 +6,12 @@
 namespace extension {
 namespace control_flow {
 
-using Backward = abi::Compute<mxnet::OpStatePtr, abi::Arrays>;
+using Compute = abi::Compute<mxnet::OpStatePtr, abi::Arrays>;
 
 // These run in the caller's thread, and only queue work. So the arrays' own operators are used
 // here, which queue theirs.
 struct Gradient {
-  Backward stock;
+  Compute stock;
   // An input of the other branch, or of the condition alone, is never written.
   bool skips_inputs;
   // A loop variable's gradient reaches the earlier steps only if it is asked for itself.
@@ -40,6 +40,19 @@ struct Gradient {
   }
 };
 
+// The stock loop records its condition if that reads a variable, and then cannot run it again.
+struct Loop {
+  Compute stock;
+
+  void operator()(const mxnet::OpStatePtr& state, const mxnet::OpContext& context,
+                  const abi::Arrays& inputs, const abi::Requests& requests,
+                  const abi::Arrays& outputs) const {
+    abi::Arrays detached;
+    for (const mxnet::NDArray& input : inputs) detached.push_back(input.Detach());
+    stock(state, context, detached, requests, outputs);
+  }
+};
+
 // The stock inference fails unless each branch's gradient uses all of its inputs and outputs.
 struct DenseBranches {
   abi::InferStorage stock;
@@ -63,15 +76,17 @@ struct DenseBranches {
 
 Changes prepare_control_flow() {
   using namespace control_flow;
-  const abi::AttributeTable<Backward> table("FStatefulComputeEx<cpu>");
+  const abi::AttributeTable<Compute> table("FStatefulComputeEx<cpu>");
   const auto wrap = [&](const char* name, bool skips_inputs, bool needs_every_gradient) {
     const nnvm::Op* op = nnvm::Op::Get(name);
     return table.prepare(op,
-                         Backward::of(Gradient{table.get(op), skips_inputs, needs_every_gradient}));
+                         Compute::of(Gradient{table.get(op), skips_inputs, needs_every_gradient}));
   };
   const abi::AttributeTable<abi::InferStorage> storage("FInferStorageType");
   const nnvm::Op* cond = nnvm::Op::Get("_backward_cond");
+  const nnvm::Op* loop = nnvm::Op::Get("_while_loop");
   return {
+      table.prepare(loop, Compute::of(Loop{table.get(loop)})),
       wrap("_backward_cond", true, false),
       wrap("_backward_while_loop", true, true),
       wrap("_backward_foreach", false, false),

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "dispatch/layouts.h"
+#include "open_engine.h"
 #include "policy/scheduling.h"
 #include "policy/write_roles.h"
 
@@ -167,7 +168,7 @@ void Plan::follow(const abi::ArrayPointers& inputs, abi::ArrayPointers& outputs)
     reads.push_back(input->var());
   }
   for (const mxnet::ResourceRequest& request : resources_) {
-    job.resources.push_back(mxnet::ResourceManager::Get()->Request(cpu, request));
+    job.resources.push_back(resource_manager()->Request(cpu, request));
     writes.push_back(job.resources.back().var);
   }
   const mxnet::OpStatePtr state = job.state = stateful_ ? take_state(inputs) : mxnet::OpStatePtr();

@@ -1,8 +1,9 @@
-"""The backward pass of an `autograd.Function`, which runs on one of the engine's threads."""
+"""Gradients that pass through Python. A `Function`'s runs on one of the engine's threads."""
 
 from collections.abc import Sequence
 from typing import Any
 
+from ..base import MXNetError
 from ..util import np_array, np_shape
 
 _NULL, _ADD = 0, 3
@@ -18,6 +19,22 @@ def call_backward(function: Any, heads: Sequence[Any], is_numpy: bool) -> Any:
         return function.backward(*heads)
     with np_shape(True), np_array(True):
         return function.backward(*(head.as_np_ndarray() for head in heads))
+
+
+def require_constant(head_gradients: Any) -> None:
+    """For `create_graph`, whose graph would leave out how these depend on the variables."""
+    from .. import autograd
+
+    is_list = isinstance(head_gradients, list | tuple)
+    for array in head_gradients if is_list else [head_gradients]:
+        try:
+            is_computed = (
+                array is not None and autograd.get_symbol(array).get_children() is not None
+            )
+        except MXNetError:
+            continue  # it is in no graph
+        if is_computed or (array is not None and array.grad is not None):
+            raise MXNetError("with create_graph, head_grads cannot be differentiated; detach them")
 
 
 def store(

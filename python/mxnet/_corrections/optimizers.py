@@ -27,3 +27,21 @@ def lars_starts_step(lars: Any) -> bool:
     """
     last_update, lars.rate_update = getattr(lars, "rate_update", None), lars.num_update
     return bool(last_update != lars.num_update)
+
+
+class DefaultRate(float):
+    """An optimizer's default learning rate, which gives way to a scheduler's."""
+
+
+def choose_rate(rate: Any, scheduler: Any) -> Any:
+    """Give the optimizer's own rate, and make a scheduler start from one that the user gave."""
+    if scheduler is None:
+        return 0.01 if rate is None else float(rate) if isinstance(rate, DefaultRate) else rate
+    if isinstance(rate, DefaultRate):
+        return float(scheduler.base_lr)
+    if rate is not None and scheduler.base_lr != rate:
+        print("The optimizer's learning_rate replaces the base_lr of its lr_scheduler.")
+        scheduler.base_lr = rate
+        for name in {"base_lr_orig", "warmup_final_lr"} & vars(scheduler).keys():
+            setattr(scheduler, name, rate)
+    return rate

@@ -1,6 +1,7 @@
 """Which of the generated operator functions get a check or a correction."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,17 +9,24 @@ from .._corrections import fortran_order, fused_rnn
 from . import reshapes
 from .arguments import ArgumentError
 
-_GROUP_KEYWORDS = {
-    **dict.fromkeys(("Convolution", "Convolution_v1", "_npx_convolution"), "num_group"),
-    **dict.fromkeys(("Deconvolution", "_npx_deconvolution"), "num_group"),
-    "GroupNorm": "num_groups",
+_CONVOLUTIONS = ("Convolution", "Convolution_v1", "Deconvolution", "_npx_convolution")
+_SPLITS = ("_split_v2", "_npi_split", "_npi_hsplit", "_npi_dsplit")
+# A keyword that kills the process below a least value, and its position if callers give it so.
+_LEAST: dict[str, tuple[str, int, int | None]] = {
+    **dict.fromkeys((*_CONVOLUTIONS, "_npx_deconvolution"), ("num_group", 1, None)),
+    **dict.fromkeys(_SPLITS, ("sections", 0, 4)),
+    "GroupNorm": ("num_groups", 1, None),
+    "_contrib_ModulatedDeformableConvolution": ("im2col_step", 1, None),
 }
 
 
-def _with_groups(function: Callable[..., Any], keyword: str) -> Callable[..., Any]:
+def _with_least(
+    function: Callable[..., Any], keyword: str, least: int, position: int | None
+) -> Callable[..., Any]:
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if kwargs.get(keyword) in (0, "0"):
+        value = args[position] if position and position < len(args) else kwargs.get(keyword)
+        if re.fullmatch("-?[0-9]+", text := str(value)) and int(text) < least:
             raise ArgumentError(f"{keyword} must be at least 1")
         return function(*args, **kwargs)
 
@@ -42,8 +50,8 @@ def guarded(name: str, function: Callable[..., Any], *, has_arrays: bool) -> Cal
     """Wrap the few operators that need it, so that the others pay nothing."""
     if name in ("Reshape", "reshape"):
         return reshapes.checked(function, has_arrays=has_arrays)
-    if name in _GROUP_KEYWORDS:
-        return _with_groups(function, _GROUP_KEYWORDS[name])
+    if name in _LEAST:
+        return _with_least(function, *_LEAST[name])
     if name == "reset_arrays":
         return _unrecorded(function)
     if name == "_np_reshape":

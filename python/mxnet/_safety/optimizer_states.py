@@ -6,7 +6,7 @@ import io
 import os
 import pickle
 import sys
-from typing import Any
+from typing import IO, Any
 
 TRUST_VARIABLE = "MXNET_TRUST_OPTIMIZER_STATES"
 
@@ -55,8 +55,8 @@ def _names_in(optimizer: object) -> set[tuple[str, str]]:
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, states: bytes, bases: tuple[type, ...], optimizer: object) -> None:
-        super().__init__(io.BytesIO(states))
+    def __init__(self, file: IO[bytes], bases: tuple[type, ...], optimizer: object) -> None:
+        super().__init__(file)
         self._names_in_use = functools.cache(lambda: _names_in(optimizer))
         self._classes = [member for base in bases for member in _family(base)]
         # A program's optimizer may hold helpers, such as a schedule function, defined beside it.
@@ -86,8 +86,8 @@ class _Unpickler(pickle.Unpickler):
         )
 
 
-def loads(states: bytes, bases: tuple[type, ...], optimizer: object) -> Any:
+def load(file: IO[bytes], bases: tuple[type, ...], optimizer: object) -> Any:
     """Unpickle plain data, imported subclasses of `bases`, and the kinds that `optimizer` holds."""
     if os.environ.get(TRUST_VARIABLE) == "1":
-        return pickle.loads(states)
-    return _Unpickler(states, bases, optimizer).load()
+        return pickle.load(file)
+    return _Unpickler(file, bases, optimizer).load()

@@ -32,6 +32,14 @@ void release(void*, Allocation) asm("_Z" ENGINE_CPU_STORAGE "4FreeENS_7Storage6H
 void release_now(void*, Allocation) asm("_Z" ENGINE_CPU_STORAGE "10DirectFreeENS_7Storage6HandleE");
 void release_all(void*) asm("_ZN5mxnet7storage14StorageManager10ReleaseAllEv");
 
+#define ENGINE_RESOURCES "_ZN5mxnet15ResourceManager3GetEv"
+
+// What a resource of temporary space points to.
+struct SpaceAllocator {
+  mxnet::Context context;
+  Allocation memory, host_memory;
+};
+
 inline void* resource_in(const mxnet::OpContext& context, mxnet::ResourceRequest::Type type) {
   for (const mxnet::Resource& candidate : context.requested) {
     if (candidate.req.type == type) return candidate.ptr_;

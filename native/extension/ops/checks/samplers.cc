@@ -43,7 +43,8 @@ bool infer_correlation(ShapeInference& shapes) {
 
 bool infer_deformable_convolution(ShapeInference& shapes) {
   require_windows(shapes.keywords);
-  require_at_least(shapes.keywords, 1, {"num_filter", "num_group", "num_deformable_group"});
+  require_at_least(shapes.keywords, 1,
+                   {"num_filter", "num_group", "num_deformable_group", "im2col_step"});
   require_same_batch(shapes.in(0), shapes.in(1), "offset");
   return has_images(shapes) && shapes.run_stock();
 }

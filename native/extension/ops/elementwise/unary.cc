@@ -82,6 +82,12 @@ Run by_activation(std::vector<std::pair<std::string_view, Run>> kinds) {
   };
 }
 
+// The stock second derivative has the wrong sign.
+GradientGraph::Values with_second_negated(GradientGraph& graph) {
+  const GradientGraph::Values stock = graph.stock();
+  return {stock[0], graph.apply("negative", {stock[1]})[0]};
+}
+
 const Family family([]() -> Operators {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const Argument lowest("a_min", -kInfinity), highest("a_max", kInfinity);
@@ -99,7 +105,8 @@ const Family family([]() -> Operators {
       elementwise("_npi_isneginf", {"equal", {0, {nullptr, -kInfinity}}}),
 
       elementwise("clip", {"clip", {0, lowest, highest}}),
-      elementwise("_backward_clip", {"clip'", {0, 1, lowest, highest}}),
+      elementwise("_backward_clip", {"clip'", {0, 1, lowest, highest}})
+          .gradient(linear_in_gradient("_backward_clip")),
       elementwise("hard_sigmoid", {"hard_sigmoid", {0, slope, shift}}),
       elementwise("_backward_hard_sigmoid", {"hard_sigmoid'", {0, 1, slope, shift}}),
       elementwise("smooth_l1", {"smooth_l1", {0, kScalar}}),
@@ -119,6 +126,11 @@ const Family family([]() -> Operators {
   };
   for (const Unary& unary : kClosed) describe(unary, false, all);
   for (const Unary& unary : kFractional) describe(unary, true, all);
+  for (Operator& each : all) {
+    if (each.name == "_backward_arcsinh" || each.name == "_backward_arccosh") {
+      each.gradient(with_second_negated);
+    }
+  }
   return all;
 });
 

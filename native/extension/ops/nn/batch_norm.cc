@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/nn/moving_statistics.h"
 #include "ops/nn/precision.h"
 #include "ops/nn/requirements.h"
+#include "ops/nn/sync_batch_norm.h"
 #include "ops/nn/wrappers.h"
 
 namespace extension {
@@ -88,7 +90,7 @@ bool backward_on_row_major(Call& given) {
 
 bool uses_moving_statistics(const Call& call) {
   return call.in[0].type == Type::kFloat32 &&
-         (!call.is_training || call.keywords.flag("use_global_stats") || has_empty_input(call));
+         (!uses_batch_statistics(call) || has_empty_input(call));
 }
 
 // With the moving statistics, the stock gradient ignores the ReLU.
@@ -123,24 +125,43 @@ bool rectified_backward(Call& call) {
   return true;
 }
 
-// An empty batch leaves the moving statistics alone.
+bool is_synchronised(const Call& call) {
+  return uses_batch_statistics(call) && has_one_type(call) && call.in[0].type == Type::kFloat32 &&
+         !has_empty_input(call);
+}
+
 const Family family([]() -> Operators {
+  const Around from_deviation = moving_statistics(Spread::kInverseDeviation);
+  const Around from_variance = moving_statistics(Spread::kVariance);
   return {
       Operator("BatchNorm")
+          .around(from_deviation)
           .when(is_inference_or_empty)
           .replace(forward)
           .layouts(Layouts::kByChannel)
           .never_reorders()
           .costs(training_work)
           .shapes(infer_shapes),
-      Operator("_backward_BatchNorm").when(is_viewed_or_empty).wrap(backward_on_row_major),
-      zero_when_empty("BatchNorm_v1").shapes(infer_shapes),
-      zero_when_empty("_backward_BatchNorm_v1"),
-      zero_when_empty("_contrib_BatchNormWithReLU").shapes(infer_shapes),
+      Operator("_backward_BatchNorm")
+          .around(keeping_statistics(6))
+          .when(is_viewed_or_empty)
+          .wrap(backward_on_row_major),
+      zero_when_empty("BatchNorm_v1").around(from_variance).shapes(infer_shapes),
+      zero_when_empty("_backward_BatchNorm_v1").around(keeping_statistics(5)),
+      zero_when_empty("_contrib_BatchNormWithReLU").around(from_deviation).shapes(infer_shapes),
       Operator("_backward_contrib_BatchNormWithReLU")
+          .around(keeping_statistics(6))
           .when(uses_moving_statistics)
           .replace(rectified_backward),
-      Operator("_contrib_SyncBatchNorm").shapes(infer_shapes),
+      // As wrappers, these are always queued. They wait for calls that the caller has yet to make.
+      Operator("_contrib_SyncBatchNorm")
+          .around(from_variance)
+          .when(is_synchronised)
+          .wrap(synchronised_forward)
+          .shapes(infer_shapes),
+      Operator("_backward__contrib_SyncBatchNorm")
+          .when(is_synchronised)
+          .wrap(synchronised_backward),
   };
 });
 

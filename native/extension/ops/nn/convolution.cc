@@ -8,6 +8,7 @@
 #include "ops/nn/windows.h"
 #include "ops/nn/winograd.h"
 #include "ops/nn/wrappers.h"
+#include "ops/tensor/views.h"
 
 namespace extension {
 namespace {
@@ -28,6 +29,34 @@ bool run_unusual(Call& call) {
   require(!has_channels_last(call.keywords), "on a CPU, layout must have the channels first");
   if (has_empty_input(call)) return write_zeros(call);
   return run_widened(call, run_without_onednn);
+}
+
+// With AVX-512, oneDNN gives a wrong gradient for the weights if a stride meets the padding of a
+// shallow volume. It is right for a volume that is padded already.
+bool strides_over_padding(const Call& call) {
+  return call.in[1].ndim == 5 && call.out[1].wanted() && !are_all(1, call.keywords, "stride") &&
+         !are_all(0, call.keywords, "pad");
+}
+
+bool backward_on_padded(Call& given) {
+  const Integers pad = *given.keywords.integers("pad");
+  Integers lengths = given.in[1].lengths();
+  for (int axis = 2; axis < 5; ++axis) lengths[axis] += 2 * pad.at(axis - 2);
+  Call call = given;
+  Buffer scratch[2];
+  Tensor &data = call.in[1], &gradient = call.out[0];
+  data.shape = lengths.data(), data.size = data.extent(0, 5);
+  gradient = data;
+  data.data = scratch[0].reserve(data.bytes()), gradient.data = scratch[1].reserve(data.bytes());
+  const auto inside = [&](View view) {
+    for (int axis = 2; axis < 5; ++axis) view.narrow(axis, pad[axis - 2], given.in[1].shape[axis]);
+    return view;
+  };
+  fill_with_zeros(data);
+  inside(data).assign(given.in[1]);
+  call.engine->run_stock(call, {{"pad", "(0, 0, 0)"}});
+  if (given.out[0].wanted()) View(given.out[0]).assign(inside(gradient));
+  return true;
 }
 
 // On images whose channels lie last, a 1x1 convolution is a dense layer. For some sizes oneDNN
@@ -68,8 +97,10 @@ const Family family([]() -> Operators {
           .shapes(infer_shapes),
       Operator("_backward_Convolution")
           .tries_first({kWinogradBackward})
-          .when(is_unusual)
-          .wrap(run_unusual)
+          .when([](const Call& call) { return is_unusual(call) || strides_over_padding(call); })
+          .wrap([](Call& call) {
+            return is_unusual(call) ? run_unusual(call) : backward_on_padded(call);
+          })
           .costs(backward_work),
       Operator("Convolution_v1").shapes(infer_shapes),
       zero_when_empty("_backward_Convolution_v1"),

@@ -66,6 +66,25 @@ double work(const Call& call) {
   return double(result.size) * weight.extent(1, weight.ndim) / kProductsPerElement;
 }
 
+// The stock second derivative leaves out how the gradients depend on the result's gradient.
+GradientGraph::Values second_derivative(GradientGraph& graph) {
+  const auto for_data = graph.gradient_of_output(0), for_weight = graph.gradient_of_output(1);
+  const KeywordList as_given = graph.keywords.with();
+  const KeywordList without_bias = graph.keywords.with({{"no_bias", "True"}});
+  GradientGraph::Values operands{graph.input(1), for_weight};
+  if (!graph.keywords.flag("no_bias")) operands.push_back(graph.gradient_of_output(2));
+  const auto first = graph.apply("FullyConnected", operands, as_given);
+  const auto second = graph.apply("FullyConnected", {for_data, graph.input(2)}, without_bias);
+  const auto others =
+      graph.apply("_backward_FullyConnected", {graph.input(0), for_data, for_weight}, without_bias);
+  return {graph.apply("elemwise_add", {first[0], second[0]})[0], others[0], others[1]};
+}
+
+// Where graphs cannot be changed, the stock one is all there is.
+void refuse_missing_term(const Call& call) {
+  require(!call.out[0].wanted(), "this engine has no second derivative through a later layer");
+}
+
 const Family family([]() -> Operators {
   return {
       Operator("FullyConnected")
@@ -78,7 +97,9 @@ const Family family([]() -> Operators {
           .replace(by_floating_type(backward<float>, backward<double>))
           .costs(work<2>)
           .adds()
-          .in_place(),
+          .in_place()
+          .gradient(second_derivative),
+      Operator("_backward_backward_FullyConnected").check(refuse_missing_term),
   };
 });
 

@@ -111,7 +111,10 @@ bool infer_shapes(ShapeInference& shapes) {
 const Family family([]() -> Operators {
   return {
       Operator("Dropout").replace(forward).in_place().shapes(infer_shapes),
-      Operator("_backward_Dropout").replace(backward).in_place(),
+      Operator("_backward_Dropout")
+          .replace(backward)
+          .in_place()
+          .gradient(linear_in_gradient("_backward_Dropout")),
   };
 });
 

@@ -197,6 +197,10 @@ const Family family([]() -> Operators {
       reducing("_npi_mean", mean(np)),
       reducing("_backward_np_mean", spread_evenly(np, true)),
       reducing("_npi_average", average).types(infer_floating_result),
+      // The stock one divides the gradient that it is given in place.
+      reducing("_backward_np_average", spread_evenly(np, true)).when([](const Call& call) {
+        return call.out.size() == 1;
+      }),
       reducing("nansum", total(nd, Fold::kSum, "nan to 0")),
       reducing("_backward_nansum", spread_by(nd, "nansum'")),
 

@@ -79,6 +79,9 @@ def cast_row(name, to, **options):
     return ours(f"{name} to {to}", reference, Sample(POSITIVE, dtype=to), **options)
 
 
+STRAIGHT_THROUGH = dict(
+    gradient=lambda heads, x: [heads[0]], skip={"second": "its gradient is no derivative"}
+)
 ROWS = [
     *(row for name, sample in FRACTIONAL.items() for row in in_both(name, sample)),
     *(
@@ -162,8 +165,8 @@ ROWS = [
         [Sample(ANY, scalar=-2.0)],
         gradient=lambda heads, x, scalar: [heads[0] * scalar],
     ),
-    Row("nd.contrib.round_ste", round_half_away, [ANY], gradient=lambda heads, x: [heads[0]]),
-    Row("nd.contrib.sign_ste", np.sign, [ANY], gradient=lambda heads, x: [heads[0]]),
+    Row("nd.contrib.round_ste", round_half_away, [ANY], **STRAIGHT_THROUGH),
+    Row("nd.contrib.sign_ste", np.sign, [ANY], **STRAIGHT_THROUGH),
     cast_row("nd.cast", "float64", types=ALL_TYPES),
     cast_row("nd.cast", "float16"),
     *(cast_row("nd.cast", to, types=ALL_TYPES) for to in ("int32", "uint8")),

@@ -14,6 +14,7 @@ from .comparing import assert_close, assert_gradients, assert_result_type, asser
 from .mistakes import mistakes
 from .platforms import OUR_OPERATORS, SOME_OF_OURS
 from .samples import as_sample
+from .second_derivatives import second_derivative, widest_type
 
 OLD = 10  # what a gradient array holds beforehand
 BLOCKED_RANKS = (4, 3, 5)  # what convolutions give
@@ -353,6 +354,7 @@ CHECKS = {
     "ours": ours,
     "types": over(lambda row: row.types[1:])(_values),
     "gradient": over(lambda row: row.types, needs_gradient=True)(_gradient),
+    "second": over(widest_type, needs_gradient=True)(second_derivative),
     "no-gradient": no_gradient,
     "write": requests(lambda count: [["write"] * count]),
     "add": requests(lambda count: [["add"] * count]),
