@@ -62,6 +62,8 @@ struct Operator {
   Operator& when(std::function<bool(const Call&)> test) { return set(suits, test); }
   // Surrounds whatever computes the call. Arrays of several axes may be in any layout.
   Operator& around(Around ours) { return set(surround, ours); }
+  // The stock operator writes to this input and the next, and so gets copies of them.
+  Operator& spares_pair(int first) { return set(first_spared, first); }
   // Refuses bad values, on row-major inputs. Shapes and keywords are better checked in `shapes`.
   Operator& check(std::function<void(const Call&)> test) { return set(check_values, test); }
 
@@ -102,6 +104,7 @@ struct Operator {
   std::string name;
   Run run;
   Around surround;
+  int first_spared = -1;
   std::vector<BlockedRun> blocked_runs;
   bool is_wrapper = false;
   std::function<bool(const Call&)> suits, needs_training;

@@ -23,14 +23,36 @@ bool are_dense(const Arrays& arrays) {
 
 template <class State>
 struct Entry {
-  void operator()(const State& state, const abi::Context& context, const Blobs& inputs,
-                  const Requests& requests, const Blobs& outputs) const {
+  template <class Data>
+  void operator()(const State& state, const abi::Context& context, const Data& inputs,
+                  const Requests& requests, const Data& outputs) const {
+    const int first = treated.ours.first_spared;
+    if (first < 0) return enter(state, context, inputs, requests, outputs);
+    std::vector<std::decay_t<decltype(inputs[0])>> spared(inputs.begin(), inputs.end());
+    std::vector<char> values[2];
+    for (int i : {0, 1}) {
+      Tensor copy = abi::to_tensor(inputs.at(first + i));
+      values[i].assign(copy.as<char>(), copy.as<char>() + copy.bytes());
+      copy.data = values[i].data();
+      if constexpr (std::is_same_v<Data, Blobs>) {
+        spared[first + i] = abi::to_blob(copy);
+      } else {
+#if ENGINE_IS_OPEN  // elsewhere such operators are given blobs
+        spared[first + i] = mxnet::NDArray(abi::to_blob(copy), 0);
+#endif
+      }
+    }
+    enter(state, context, spared, requests, outputs);
+  }
+
+  void enter(const State& state, const abi::Context& context, const Blobs& inputs,
+             const Requests& requests, const Blobs& outputs) const {
     run(EngineCall<State, Blobs>(treated, stock, state, context, inputs, requests, outputs));
   }
 
 #if ENGINE_IS_OPEN
-  void operator()(const State& state, const abi::Context& context, const Arrays& inputs,
-                  const Requests& requests, const Arrays& outputs) const {
+  void enter(const State& state, const abi::Context& context, const Arrays& inputs,
+             const Requests& requests, const Arrays& outputs) const {
     const RowMajorIfLent finally{outputs};
     if (!are_dense(inputs) || !are_dense(outputs)) {
       ++treated.stock_calls;
@@ -55,8 +77,8 @@ struct Entry {
     dispatch(arguments);
   }
 #else
-  void operator()(const State& state, const abi::Context& context, const Arrays& inputs,
-                  const Requests& requests, const Arrays& outputs) const {
+  void enter(const State& state, const abi::Context& context, const Arrays& inputs,
+             const Requests& requests, const Arrays& outputs) const {
     if (are_dense(inputs) && are_dense(outputs)) {
       return run(
           EngineCall<State, Arrays>(treated, stock, state, context, inputs, requests, outputs));

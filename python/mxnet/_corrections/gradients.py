@@ -21,6 +21,32 @@ def call_backward(function: Any, heads: Sequence[Any], is_numpy: bool) -> Any:
         return function.backward(*(head.as_np_ndarray() for head in heads))
 
 
+def merge_repeated(heads: Sequence[Any], gradients: Sequence[Any] | None) -> tuple[Any, Any]:
+    """Sum the gradients of a head that is listed twice, of which the engine would keep the last."""
+    from .. import autograd
+
+    if len({id(head) for head in heads}) == len(heads):
+        return heads, gradients
+    sums: dict[int, Any] = {}
+    with autograd.pause():
+        for head, given in zip(heads, gradients or [None] * len(heads), strict=True):
+            term = head.as_nd_ndarray().ones_like() if given is None else given.as_nd_ndarray()
+            sums[id(head)] = sums[id(head)] + term if id(head) in sums else term
+    return list({id(head): head for head in heads}.values()), list(sums.values())
+
+
+def with_distinct_outputs(graph: Any) -> Any:
+    """The same for a graph to be bound: each repetition of an output becomes a copy."""
+    from .. import symbol
+
+    if len(set(names := graph.list_outputs())) == len(names):
+        return graph
+    outputs = [graph[i].as_nd_ndarray() for i in range(len(names))]
+    return symbol.Group(
+        [symbol.identity(y) if names[i] in names[:i] else y for i, y in enumerate(outputs)]
+    )
+
+
 def require_constant(head_gradients: Any) -> None:
     """For `create_graph`, whose graph would leave out how these depend on the variables."""
     from .. import autograd

@@ -108,7 +108,7 @@ class InModule:
         data = mx.sym.var("data")
         outputs = Block(graph, front_end)(data.as_np_ndarray() if front_end == "np" else data)
         self.symbol = mx.sym.Group([output.as_nd_ndarray() for output in outputs])
-        self.module = self.requests = None
+        self.module = self.binding = None
 
     def set_weights(self, values):
         self.weights = values
@@ -122,8 +122,10 @@ class InModule:
             return self._call(x, mode, requests)
 
     def _call(self, x, mode, requests):
-        if requests != self.requests:
-            self.module, self.requests = mx.mod.Module(self.symbol, label_names=None), requests
+        # With NumPy's shapes, an executor refuses to be reshaped.
+        binding = requests, mx.is_np_shape() and x.shape
+        if binding != self.binding:
+            self.module, self.binding = mx.mod.Module(self.symbol, label_names=None), binding
             self.module.bind([("data", x.shape)], inputs_need_grad=True, grad_req=requests)
             self.set_weights(self.weights)
         self.module.forward(mx.io.DataBatch([mx.nd.array(x)]), is_train=mode == "train")

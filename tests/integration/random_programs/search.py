@@ -29,7 +29,8 @@ class Worker:
         self.process = self.process or subprocess.Popen(
             [sys.executable, "-B", "-m", self.module],
             cwd=Path(__file__).parents[1],
-            env=os.environ | {"OMP_NUM_THREADS": "2", "MALLOC_PERTURB_": "165"},
+            env=os.environ
+            | {"OMP_NUM_THREADS": "2", "MALLOC_PERTURB_": "165", "MXNET_SUBGRAPH_VERBOSE": "0"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -71,8 +71,9 @@ def test_two_contexts_train_as_one_does_on_the_whole_batch():
             net.add(gluon.contrib.nn.SyncBatchNorm(num_devices=len(contexts)))
             net.add(gluon.nn.Conv2D(16, 1, activation="tanh"))
         net.initialize(mx.init.Constant(0.05), contexts)
+        parts = list(map(nd.array, parts, contexts))
         with autograd.record():
-            losses = [net(nd.array(x, c)) ** 2 for x, c in zip(parts, contexts, strict=True)]
+            losses = [net(x) ** 2 for x in parts]
         autograd.backward(losses)
         assert_moved(1, net[0].running_mean.list_data()[-1], net[0].running_var.list_data()[-1])
         return sum(each.asnumpy() for each in net[0].gamma.list_grad())

@@ -83,5 +83,5 @@ def test_a_copy_of_a_numpy_block_gives_numpy_arrays():
     net = gluon.nn.Dense(2)
     net.initialize()
     net.hybridize()
-    expected = net(mx.np.array(X))
-    assert copy.deepcopy(net)(mx.np.array(X)).tolist() == expected.tolist()
+    expected = net(mx.np.array(X, "float32"))
+    assert copy.deepcopy(net)(mx.np.array(X, "float32")).tolist() == expected.tolist()

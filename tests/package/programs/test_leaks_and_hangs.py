@@ -146,9 +146,23 @@ def test_head_gradients_that_a_second_derivative_would_miss_are_refused():
         for head in (x, y):
             with pytest.raises(mx.MXNetError, match="detach"):
                 autograd.grad(y, x, head, create_graph=True)
-        slope = autograd.grad(y, x, x.detach(), create_graph=True)
+        (slope,) = autograd.grad(y, [x], x.detach(), create_graph=True)
     slope.backward()
     np.testing.assert_allclose(x.grad.asnumpy(), -np.sin(1), rtol=1e-6)
+
+
+def test_an_output_that_is_listed_twice_passes_both_gradients():
+    x, heads = nd.ones(2), [nd.ones(2), nd.full(2, 10)]
+    x.attach_grad()
+    for given, expected in ((heads, 33), (None, 6)):
+        with autograd.record():
+            y = 3 * x
+        autograd.backward([y, y], given)
+        assert x.grad.asnumpy().tolist() == [expected] * 2
+    executor = mx.sym.Group([3 * mx.sym.var("x")] * 2).simple_bind(mx.cpu(), x=(2,))
+    executor.forward(True)
+    executor.backward(heads)
+    assert executor.grad_arrays[0].asnumpy().tolist() == [33] * 2
 
 
 @pytest.mark.parametrize("weights", [None, [1, 3]])

@@ -1,6 +1,7 @@
 """Each weight keeps its own momentum, counts and multipliers."""
 
 import pickle
+from unittest import mock
 
 import mxnet as mx
 import numpy as np
@@ -42,15 +43,16 @@ class Gluon:
 
 
 def graph(key=0):
+    data = mx.sym.var("data")
     terms = [
-        mx.sym.broadcast_mul(mx.sym.var("data"), mx.sym.var(f"{name}_weight", shape=(1,))) * slope
+        mx.sym.broadcast_mul(data, mx.sym.var(f"{name}_weight", shape=(1,))) * slope
         for name, slope in zip("ab", SLOPES, strict=True)
     ]
     return mx.sym.MakeLoss(mx.sym.add_n(*terms[:: -1 if key else 1])), ["data"], None
 
 
 class Module:
-    def __init__(self, contexts, kvstore="local", bucketing=False):
+    def __init__(self, contexts, on_store=True, bucketing=False):
         if bucketing:
             self.module = mx.mod.BucketingModule(graph, 0, context=contexts)
         else:
@@ -59,7 +61,8 @@ class Module:
             self.load = self.module.load_optimizer_states
         self.module.bind([("data", (2,))])
         self.module.init_params(mx.init.Zero())
-        self.module.init_optimizer(kvstore, "adam", adam())
+        with mock.patch.dict("os.environ", MXNET_UPDATE_ON_KVSTORE=str(int(on_store))):
+            self.module.init_optimizer("local", "adam", adam())
 
     def steps(self, count):
         for step in range(count):
@@ -85,7 +88,7 @@ def unbroken():
         lambda: Gluon(TWO),
         lambda: Gluon(ONE, kvstore=mx.kv.create("local")),
         lambda: Module(TWO),
-        lambda: Module(TWO, None),
+        lambda: Module(TWO, on_store=False),
         lambda: Module(ONE, bucketing=True),
         lambda: Module(TWO, bucketing=True),
     ],
@@ -113,7 +116,7 @@ def test_the_float32_copy_of_a_weight_is_set_too(name):
         (Gluon, Gluon),
         (Gluon, lambda contexts: Gluon(contexts, names=("w11", "w12"))),
         (Module, Module),
-        (Module, lambda contexts: Module(contexts, None)),
+        (Module, lambda contexts: Module(contexts, on_store=False)),
     ],
     ids=["gluon", "other names", "module", "module without a store"],
 )

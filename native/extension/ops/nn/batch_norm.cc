@@ -143,14 +143,14 @@ const Family family([]() -> Operators {
           .costs(training_work)
           .shapes(infer_shapes),
       Operator("_backward_BatchNorm")
-          .around(keeping_statistics(6))
+          .spares_pair(6)
           .when(is_viewed_or_empty)
           .wrap(backward_on_row_major),
       zero_when_empty("BatchNorm_v1").around(from_variance).shapes(infer_shapes),
-      zero_when_empty("_backward_BatchNorm_v1").around(keeping_statistics(5)),
+      zero_when_empty("_backward_BatchNorm_v1").spares_pair(5),
       zero_when_empty("_contrib_BatchNormWithReLU").around(from_deviation).shapes(infer_shapes),
       Operator("_backward_contrib_BatchNormWithReLU")
-          .around(keeping_statistics(6))
+          .spares_pair(6)
           .when(uses_moving_statistics)
           .replace(rectified_backward),
       // As wrappers, these are always queued. They wait for calls that the caller has yet to make.

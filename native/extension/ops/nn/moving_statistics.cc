@@ -35,14 +35,4 @@ Around moving_statistics(Spread spread) {
   };
 }
 
-Around keeping_statistics(int mean) {
-  return [mean](const Call& call, const std::function<void()>& run) {
-    const Tensor kept[] = {call.in.at(mean), call.in.at(mean + 1)};
-    std::vector<char> values[2];
-    for (int i : {0, 1}) values[i].assign(kept[i].as<char>(), kept[i].as<char>() + kept[i].bytes());
-    run();
-    for (int i : {0, 1}) std::copy(values[i].begin(), values[i].end(), kept[i].as<char>());
-  };
-}
-
 }  // namespace extension

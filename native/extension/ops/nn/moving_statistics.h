@@ -13,7 +13,5 @@ enum class Spread { kVariance, kInverseDeviation };
 
 // For a forward operator: its inputs 3 and 4 follow its outputs 1 and 2.
 Around moving_statistics(Spread spread);
-// For a backward operator: its inputs `mean` and `mean + 1` stay as they were.
-Around keeping_statistics(int mean);
 
 }  // namespace extension
