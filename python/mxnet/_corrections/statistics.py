@@ -1,4 +1,4 @@
-"""A bound or static graph moves BatchNorm's statistics without telling the engine that it writes."""
+"""A bound or static graph moves BatchNorm's statistics, and the engine takes that for a read."""
 
 import ctypes
 from collections.abc import Iterable, Sequence
