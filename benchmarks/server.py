@@ -9,18 +9,18 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import mxnet as mx
 import numpy as np
+from mxnet import gluon, ndarray
 
 CLIENTS, WARM_UP, LARGEST_BATCH, LIMIT_MIB = 8, 500, 16, 50
 IMAGES = np.random.default_rng(0).standard_normal((64, 3, 16, 16), "float32")
 
-nn = mx.gluon.nn
+nn = gluon.nn
 net = nn.HybridSequential()
 net.add(nn.Conv2D(16, 3), nn.BatchNorm(), nn.Activation("relu"), nn.MaxPool2D())
 net.add(nn.Conv2D(32, 3, activation="relu"), nn.Dropout(0.5), nn.Dense(10))
-net.initialize(mx.init.Xavier())
-EXPECTED = net(mx.nd.array(IMAGES)).asnumpy()
+net.initialize("xavier")
+EXPECTED = net(ndarray.array(IMAGES)).asnumpy()
 net.hybridize(static_alloc=True, static_shape=True)
 
 
@@ -28,7 +28,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
         images = np.frombuffer(body, "float32").reshape(-1, *IMAGES.shape[1:])
-        scores = net(mx.nd.array(images)).asnumpy()
+        scores = net(ndarray.array(images)).asnumpy()
         self.send_response_only(200)
         self.end_headers()
         self.wfile.write(scores.tobytes())

@@ -34,7 +34,7 @@ def names_of(parameters: Sequence[Any], in_order_of_creation: Sequence[Any]) -> 
 
 def first_scale(optimizer: Any) -> float:
     left, before = _rescalings.get(optimizer, (None, 1.0))
-    return before if left == optimizer.rescale_grad else optimizer.rescale_grad  # type: ignore[no-any-return]
+    return before if left == optimizer.rescale_grad else optimizer.rescale_grad
 
 
 def use_optimizer(trainer: Any) -> None:
