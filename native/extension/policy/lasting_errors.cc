@@ -110,6 +110,26 @@ bool is_ordinary(const Operation& operation) {
          operation.property != mxnet::FnProperty::kNoSkip;
 }
 
+std::string message_of(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& known) {
+    return known.what();
+  } catch (...) {
+    return {};
+  }
+}
+
+// Once a read has raised an error, waitall() does not raise the same one for an earlier call.
+void forget_repeats(const Failure& reported) {
+  const std::string message = message_of(reported.error);
+  const auto is_repeat = [&](const auto& other) { return message_of(other->error) == message; };
+  const std::lock_guard lock(unreported.mutex);
+  auto& all = unreported.failures;
+  const auto own = std::find_if(all.begin(), all.end(), [&](auto& x) { return &*x == &reported; });
+  if (own != all.end()) all.erase(std::remove_if(all.begin(), own, is_repeat), own);
+}
+
 bool has_results(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
@@ -153,7 +173,10 @@ void raise_if_marked(const Variable& variable) {
   const Mark* mark = any_failure ? mark_of(variable) : nullptr;
   if (!mark) return;
   Failure& failure = *mark->failure;
-  if (failure.report()) failure.reader = &variable;
+  if (failure.report()) {
+    failure.reader = &variable;
+    forget_repeats(failure);
+  }
   if (mark->is_valueless || failure.reader == &variable) std::rethrow_exception(failure.error);
 }
 

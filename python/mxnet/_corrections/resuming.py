@@ -27,7 +27,15 @@ def _counts_of(optimizer: Any) -> dict[Any, int]:
     return counts
 
 
+def claim(updater: Any, key: Any) -> None:
+    """A state that was saved under its weight's name stays there until it is first needed."""
+    if key not in updater.states and (name := updater.names.get(key)) in updater.states:
+        updater.states[key], updater.states_synced[key] = updater.states.pop(name), False
+
+
 def dumps(updater: Any, with_optimizer: bool) -> bytes:
+    for key in updater.names:
+        claim(updater, key)
     states = (updater.states, updater.optimizer) if with_optimizer else updater.states
     notes = {"counts": _counts_of(updater.optimizer), "names": dict(updater.names)}
     return pickle.dumps(states) + pickle.dumps(notes)
@@ -47,7 +55,10 @@ def load(updater: Any, saved: bytes, classes: tuple[type, ...]) -> None:
         _add_newer_attributes(optimizer.lr_scheduler, updater.optimizer.lr_scheduler)
     sources = _sources(updater.names, notes.get("names"), states, is_by_creation)
     if sources is not None:
-        states = {key: copy.deepcopy(states[old]) for key, old in sources.items() if old in states}
+        if sources != updater.names or len(set(sources.values())) < len(sources):
+            states = {
+                key: copy.deepcopy(states[old]) for key, old in sources.items() if old in states
+            }
         counts = counts and {key: counts[old] for key, old in sources.items() if old in counts}
     if counts:
         optimizer._resumed_counts = counts

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import ndarray as nd
 from ..base import MXNetError
+from . import resuming
 
 # For each optimizer, the rescale_grad that a Trainer's step left in it, and the one before.
 _rescalings: WeakKeyDictionary[Any, tuple[float, float]] = WeakKeyDictionary()
@@ -116,6 +117,7 @@ def module_weights_were_set(module: Any, names: Collection[str]) -> None:
         if name in weights:
             if module._update_on_kvstore:
                 _overwrite(module._kvstore, key, weights[name])
+            resuming.claim(updater, key)
             _refresh_master_copy(updater.optimizer, updater.states, key, weights[name])
 
 
