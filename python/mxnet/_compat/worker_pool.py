@@ -5,6 +5,7 @@ import multiprocessing
 import multiprocessing.pool
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -38,7 +39,7 @@ class WorkerPool(multiprocessing.pool.Pool):
         return WorkerPool(*self._recipe)
 
     def terminate(self) -> None:
-        if self._exit_code() is None:
+        if self._exit_code() is None or sys.is_finalizing():  # by when it has ended anyway
             return super().terminate()
         # A killed worker may hold the lock of a queue, for which this would wait for ever.
         ending = threading.Thread(target=super().terminate, daemon=True)

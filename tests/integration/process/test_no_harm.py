@@ -48,12 +48,14 @@ def test_a_short_call_borrows_the_workers_settings_and_gives_them_back(most):
     if most > len(os.sched_getaffinity(0)):
         pytest.skip("there is only one core")
     script = """
-        import mxnet as mx
+        import time, mxnet as mx
         openmp, x = ctypes.CDLL("libomp.so"), mx.nd.array(np.ones(1 << 20))
         openmp.omp_set_num_threads(5)
         mx.nd.waitall()
         before = len(os.listdir("/proc/self/task"))
-        assert (x + x).sum().asscalar() == 1 << 21
+        for _ in range(3):  # on a busy machine, a call may be queued or keep to one thread
+            time.sleep(0.2)
+            assert (x + x).sum().asscalar() == 1 << 21
         print(len(os.listdir("/proc/self/task")) - before)
         print(openmp.omp_get_max_threads(), openmp.kmp_get_blocktime())
     """

@@ -13,10 +13,14 @@ from mxnet import gluon, nd
 def metrics():
     make = mx.metric.create
     for dtype in ("float16", "float32", "float64"):
-        classifiers = [make(name) for name in ("acc", "f1", "mcc", "pcc", "ce", "nll_loss")]
+        classifiers = [make(name) for name in ("acc", "pcc", "ce", "nll_loss")]
+        # The wheel's default average, and its RMSE, depend on the batches.
+        for average in ("macro", "micro"):
+            classifiers += [make(name, average + name, average=average) for name in ("f1", "mcc")]
         classifiers += [make("top_k_acc", top_k=2), mx.metric.Perplexity(ignore_label=1)]
-        regressors = [make(name) for name in ("mae", "mse", "rmse", "loss", "pearsonr")]
-        regressors.append(mx.metric.PearsonCorrelation("micro", average="micro"))
+        # The wheel rounds each error to the arrays' type, and we do not.
+        regressors = [make(name) for name in ("loss", *("mae", "mse") * (dtype == "float64"))]
+        regressors += [make("pearsonr", each, average=each) for each in ("macro", "micro")]
         regressors.append(mx.metric.np(lambda label, pred: (label * pred).max(), "custom"))
         for _ in range(60):
             labels = nd.array(np.random.permutation(8) % 2, dtype=dtype)
@@ -48,9 +52,10 @@ def initializers():
 def optimizers():
     schedulers = mx.lr_scheduler
     for name in sorted(mx.optimizer.Optimizer.opt_registry.keys() - {"_svrgoptimizer", "lars"}):
+        # On the wheel, learning_rate does not always reach a scheduler.
         for schedule in (
-            schedulers.FactorScheduler(2, np.float32(0.7)),
-            schedulers.CosineScheduler(9, warmup_steps=2),
+            schedulers.FactorScheduler(2, np.float32(0.7), base_lr=np.float32(0.1)),
+            schedulers.CosineScheduler(9, np.float32(0.1), warmup_steps=2),
         ):
             optimizer = mx.optimizer.create(
                 name, learning_rate=np.float32(0.1), lr_scheduler=schedule
