@@ -396,6 +396,28 @@ outputs:
     about:
       summary: Apache MXNet's Python package, patched for current Python and NumPy
 
+  # Pillow decodes what the engine has only old code for. Solvers take the first of these two; the
+  # second keeps `mxnet` installable on a Python that is newer than Pillow's builds.
+  - package: {name: py-mxnet-decoders, version: "1"}
+    build:
+      skip: not (linux and x86_64)
+      string: pillow_${{ build_number }}
+    requirements:
+      run: [pillow >=10.3]
+    tests:
+      - package_contents: {files: {not_exists: ["**"]}}
+
+  - package: {name: py-mxnet-decoders, version: "0"}
+    build:
+      skip: not (linux and x86_64)
+      string: none_${{ build_number }}
+      variant:
+        down_prioritize_variant: 1
+    requirements:
+      run: [python >=3.15]
+    tests:
+      - package_contents: {files: {not_exists: ["**"]}}
+
   - package:
       name: py-mxnet
     build:
@@ -407,13 +429,13 @@ outputs:
       run:
         - ${{ pin_subpackage("py-mxnet-base", exact=True) }}
         - python >=${{ python_min }}
-        # Only plot_network needs it, and not every mirror has Graphviz for the other platforms.
+        # Not every mirror has Pillow or Graphviz for the other platforms.
         - if: linux and x86_64
-          then: python-graphviz >=0.8.1
+          then: [py-mxnet-decoders, python-graphviz >=0.8.1]
     tests:
       - package_contents: {files: {not_exists: ["**"]}}
     about:
-      summary: Apache MXNet's Python package, with what draws networks
+      summary: Apache MXNet's Python package, with what decodes more images and draws networks
 
   - package:
       name: mxnet-base
@@ -436,7 +458,7 @@ outputs:
     tests:
       - package_contents: {files: {not_exists: ["**"]}}
     about:
-      summary: Apache MXNet, on current Python and NumPy, without Graphviz
+      summary: Apache MXNet, on current Python and NumPy, without Pillow and Graphviz
 
   - package:
       name: mxnet

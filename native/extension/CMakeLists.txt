@@ -39,7 +39,7 @@ precompile(operators
   <algorithm> <cmath> <functional> <memory> <optional> <random> <sstream> <string> <vector>)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
-  engine/linux/*.cc dispatch/*.cc graph/*.cc policy/*.cc install.cc)
+  engine/linux/*.cc dispatch/*.cc graph/*.cc io/*.cc policy/*.cc install.cc)
 add_library(mxnet-extension SHARED ${engine_sources})
 # Parsing MXNet's headers once for each file would take most of the build's time.
 set_target_properties(mxnet-extension PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -76,6 +76,9 @@ std::string install() {
     install_feature("oneDNN caches", prepare_primitive_caches);
     install_feature("error handling", prepare_operation_hooks);
     install_feature("record iterators", prepare_record_checks);
+    install_feature("table iterators", prepare_table_checks);
+    install_feature("saving", prepare_complete_saves);
+    install_feature("loading", prepare_load_checks);
 #endif
     failure = install_feature("operators", prepare_operators_for_processor);
   }

@@ -13,8 +13,13 @@ Changes prepare_operation_hooks();
 // No caller, and no library that shares an array's memory, meets one of oneDNN's layouts.
 Changes prepare_hidden_layouts();
 // The record iterators trust their files: a damaged record aborts the process, and an image that
-// does not decode is divided by its height of 0. This makes errors of both.
+// does not decode is divided by its height of 0. This makes errors of both, and turns images
+// upright.
 Changes prepare_record_checks();
+// For the C API, whose callers have none of our Python.
+Changes prepare_table_checks();
+Changes prepare_complete_saves();
+Changes prepare_load_checks();
 
 // Threads leave no generators or temporary space behind, and follow the seed.
 Changes prepare_thread_resources();

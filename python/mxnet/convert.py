@@ -35,6 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     add("source", type=Path, help="a file of weights, or a model's prefix or -symbol.json")
     add("target", type=Path, help="the file to write, whose ending names the format")
     add("--epoch", type=int, help="which of a model's checkpoints (default: the last)")
+    add("--overwrite", action="store_true", help="replace the target if it exists")
 
     add = parser.add_argument_group("for ONNX").add_argument
     add(
@@ -87,7 +88,8 @@ def _to_onnx(args: argparse.Namespace) -> list[str]:
     examples = files.read(args.examples).arrays if args.examples else {}
     # MXNet 1.7 has only the second.
     exporter = vars(mxnet).get("onnx") or import_module("mxnet.contrib.onnx")
-    with loaded(symbol_file, files.read(weights_file).arrays) as (symbol, weights):
+    stored = files.read(weights_file)
+    with loaded(symbol_file, stored.arrays) as (symbol, weights):
         described = inputs.describe(symbol, weights, args.shape, args.dtype, examples)
         examples = {name: each.example for name, each in described.items()}
         declared = [each.declared for each in described.values()]
@@ -102,6 +104,11 @@ def _to_onnx(args: argparse.Namespace) -> list[str]:
                 dynamic=dynamic,
                 dynamic_input_shapes=declared if dynamic else None,
             )
+            if stored.metadata:
+                onnx = import_module("onnx")
+                model = onnx.load(draft, format="protobuf")
+                onnx.helper.set_model_props(model, stored.metadata)
+                onnx.save(model, draft, format="protobuf")
             found = [] if args.no_check else [comparison.check(draft, symbol, weights, examples)]
     return [
         f"Wrote {args.target} from {symbol_file} and {weights_file}.",
@@ -129,6 +136,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise ConversionError(f"{args.target} must end in one of {', '.join(converters)}")
         if args.target.is_dir():
             raise ConversionError(f"{args.target} is a folder")
+        if args.target.is_file() and not args.overwrite:
+            raise ConversionError(f"{args.target} exists; pass --overwrite to replace it")
         print(*converters[args.target.suffix.lower()](args), sep="\n")
     # MXNet's errors and the exporter's refusals are RuntimeErrors.
     except (ConversionError, RuntimeError, ValueError, ImportError, OSError, MemoryError) as error:

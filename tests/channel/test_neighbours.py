@@ -88,3 +88,9 @@ def test_numpy_alone_survives_a_fork(tmp_path):
 def test_the_oldest_openmp_runtime_takes_our_settings(tmp_path):
     work = "import mxnet as mx; mx.nd.dot(*[mx.nd.ones((600, 600))] * 2).exp().wait_to_read()"
     assert "OMP:" not in python_of(tmp_path / "env", "mxnet-base", "llvm-openmp=18")("-c", work)
+
+
+@both_solvers
+def test_mxnet_brings_pillow_and_still_installs_on_the_newest_python(solver, tmp_path):
+    assert "pillow" in choose(solver, tmp_path, "mxnet", driver="")
+    assert "mxnet" in choose(solver, tmp_path, "mxnet", "python=3.15", driver="")

@@ -61,7 +61,8 @@ def test_the_base_package_is_small_and_the_full_one_can_draw(tmp_path):
     base = solve("micromamba", tmp_path, "mxnet-base", platform="linux-64")
     assert base["mxnet-base"].startswith("cpu_openblas")
     assert len(base) <= 70 and "graphviz" not in base
-    assert "python-graphviz" in solve("micromamba", tmp_path, "py-mxnet", platform="linux-64")
+    whole = solve("micromamba", tmp_path, "py-mxnet", platform="linux-64")
+    assert "python-graphviz" in whole and "pillow" in whole
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <any>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -58,6 +59,9 @@ struct Call {
   // Another library shares an input's memory. It is row-major, though it may not have been when an
   // earlier operator read it.
   bool has_lent_input = false;
+  // Where the first input came in a layout of oneDNN's: the elements that its memory spans, with
+  // any padding, or -1 if its values lie elsewhere.
+  std::optional<Index> first_input_span = std::nullopt;
 
   Index elements() const {
     Index total = 0;

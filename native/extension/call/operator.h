@@ -39,8 +39,8 @@ struct Blocks {
 
 // A run on float32 images in layouts of its own choice. No output is added to or overlaps.
 struct BlockedRun {
-  // Changes the present layouts into those that it wants, or declines the call. As for `when`,
-  // every `data` may be null.
+  // Changes the present layouts into those that it wants, or declines the call. It must not
+  // read any `data`.
   bool (*choose)(const Call&, Blocks&);
   // May still decline, after it has written.
   bool (*run)(Call&, const Blocks&);
@@ -58,7 +58,7 @@ struct Operator {
   Operator& wrap(Run ours) { return set(run, ours).set(is_wrapper, true); }
   // These come before `run`, on Linux, for an operator that the engine gives oneDNN's layouts.
   Operator& tries_first(std::vector<BlockedRun> ours) { return set(blocked_runs, ours); }
-  // Chooses the calls for `run`, before any array is reordered: every `data` may be null.
+  // Chooses the calls for `run`, before any array is reordered: `data` may be in any layout.
   Operator& when(std::function<bool(const Call&)> test) { return set(suits, test); }
   // Surrounds whatever computes the call. Arrays of several axes may be in any layout.
   Operator& around(Around ours) { return set(surround, ours); }
@@ -87,7 +87,7 @@ struct Operator {
   // it a dependency, through which its errors would reach unrelated operators.
   Operator& self_contained() { return set(needs_temporary_space, false); }
   // Runs such calls as in training, and on oneDNN even if an array is a view, for an operator that
-  // keeps what its backward pass needs only then. As for `when`, every `data` may be null.
+  // keeps what its backward pass needs only then. The test must not read any `data`.
   Operator& trains_when(std::function<bool(const Call&)> test) { return set(needs_training, test); }
   // Estimates a run's work in elements, from shapes and types alone, where it is more than passing
   // over the arrays. A small stock run keeps to one thread, and a long run is always queued.

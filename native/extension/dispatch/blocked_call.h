@@ -23,7 +23,15 @@ class BlockedCall final : public EngineCall<State, abi::Arrays> {
   using Base::inputs_, Base::outputs_, Base::state_, Base::stock_;
 
  public:
-  using Base::Base, Base::call, Base::treated;
+  using Base::call, Base::treated;
+
+  template <class... Given>
+  explicit BlockedCall(const Given&... given) : Base(given...) {
+    call.has_lent_input = any_of(inputs_, abi::is_lent);
+    if (!inputs_.empty() && abi::is_blocked(inputs_[0])) {
+      call.first_input_span = abi::span(inputs_[0]);
+    }
+  }
 
   bool has_blocked_input() const override { return any_of(inputs_, abi::is_blocked); }
 
@@ -32,6 +40,7 @@ class BlockedCall final : public EngineCall<State, abi::Arrays> {
     const FewThreads reorders(call.in.empty() ? 0 : call.in[0].size);
     copies_ = to_row_major(call, inputs_, outputs_);
     for (size_t i = 0; i < copies_.size(); ++i) call.in[i] = abi::to_tensor(copies_[i]);
+    call.first_input_span.reset();
   }
 
   bool run_in_chosen_layouts(const BlockedRun& run) override {

@@ -59,7 +59,6 @@ struct Entry {
       return run_general(treated, stock, HUGE_VAL, state, context, inputs, requests, outputs);
     }
     BlockedCall<State> given(treated, stock, state, context, inputs, requests, outputs);
-    given.call.has_lent_input = any_of(inputs, abi::is_lent);
     if (!treated.ours.needs_training || !treated.ours.needs_training(given.call)) {
       return run(std::move(given));
     }

@@ -88,8 +88,7 @@ void draw_block(const MaskProblem& p, Word highest, Twister& twister, Index coun
   Word words[2 * kWords];
   const Index needed = p.draws_doubles ? 2 * count : count;
   for (Index have = 0; have < needed;) have += twister.draw(needed - have, words + have);
-  // If nothing is kept, both are NaN or infinite, as in the stock operator.
-  const float kept = 1 / p.keep, dropped = 0 * kept;
+  const float kept = p.keep > 0 ? 1 / p.keep : 0, dropped = 0;
   Index i = 0;
   if constexpr (std::is_same_v<T, float>) {
     for (; !p.draws_doubles && i + kWidth<T> <= count; i += kWidth<T>) {

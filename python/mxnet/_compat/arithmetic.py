@@ -26,3 +26,8 @@ def with_number(operator: Callable[..., Any], array: Any, number: SupportsFloat,
     if stays_whole:
         return operator(array, value, out=out)
     return operator(array, value, out=out, is_int=False)
+
+
+def widened(array: Any) -> Any:
+    """For an operator that adds up in the array's own type, where integers would wrap round."""
+    return array.astype("int64", copy=False) if np.dtype(array.dtype).kind in "iu" else array

@@ -41,6 +41,7 @@ def read(path: Path) -> Weights:
 
 def write(weights: Weights, path: str) -> None:
     weights.require_types([BFLOAT16, *(np.dtype(name) for name in TYPE_NAMES)], "MXNet")
+    weights.drop_metadata("A .params file")
     odd = [name for name, array in weights.arrays.items() if array.ndim == 0 or array.size == 0]
     if odd and not weights.np_mode:
         weights.notes.append(f"{odd[0]} is a scalar or empty, so load the file under npx.set_np().")

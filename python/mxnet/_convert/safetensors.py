@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import ConversionError
-from .weights import BFLOAT16, NP_MODE_KEY, Weights
+from .weights import BFLOAT16, Weights
 
 _TYPES: dict[str, np.dtype[Any]] = {
     "BOOL": np.dtype(bool),
@@ -31,7 +31,8 @@ def read(path: Path) -> Weights:
     if header_end > len(content):
         raise ValueError("it has no whole safetensors header")
     header, data = json.loads(bytes(content[8:header_end])), content[header_end:]
-    weights = Weights({}, np_mode=NP_MODE_KEY in (header.pop(_METADATA, None) or {}))
+    weights = Weights({})
+    weights.take_metadata(header.pop(_METADATA, None) or {})
     for name, entry in header.items():
         if entry["dtype"] not in _TYPES:
             raise ConversionError(f"{name} has the type {entry['dtype']}, which NumPy lacks")
@@ -46,7 +47,7 @@ def write(weights: Weights, path: str) -> None:
     weights.require_types(_CODES, "safetensors")
     if _METADATA in weights.arrays:
         raise ConversionError(f"safetensors reserves the name {_METADATA}")
-    header: dict[str, Any] = {_METADATA: {NP_MODE_KEY: "1"}} if weights.np_mode else {}
+    header: dict[str, Any] = {_METADATA: metadata} if (metadata := weights.all_metadata()) else {}
     for name, array in weights.arrays.items():
         header[name] = {"dtype": _CODES[array.dtype], "shape": array.shape}
     # The widest types go first, which aligns every array for readers that map the file.

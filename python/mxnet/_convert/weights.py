@@ -19,7 +19,20 @@ NP_MODE_KEY = "mxnet.set_np"
 class Weights:
     arrays: dict[str, NDArray[Any]]
     np_mode: bool = False
+    metadata: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    def all_metadata(self) -> dict[str, str]:
+        return self.metadata | ({NP_MODE_KEY: "1"} if self.np_mode else {})
+
+    def take_metadata(self, stored: Mapping[str, str]) -> None:
+        self.metadata = dict(stored)
+        self.np_mode = self.metadata.pop(NP_MODE_KEY, None) is not None
+
+    def drop_metadata(self, holder: str) -> None:
+        if self.metadata:
+            self.notes.append(f"{holder} has no room for the metadata {', '.join(self.metadata)}.")
+        self.metadata = {}
 
     def require_types(self, known: Iterable[np.dtype[Any]], holder: str) -> None:
         known = set(known)

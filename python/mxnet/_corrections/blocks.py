@@ -123,7 +123,7 @@ def infer_what_can_be(block: Any, args: Sequence[Any]) -> bool:
 
 def parameters_of_graph(block: Any) -> list[Any]:
     """Those that a backend has added too."""
-    held = [each for is_data, each in block._cached_op_args if not is_data]
+    held = [each for is_data, each in getattr(block, "_cached_op_args", ()) if not is_data]
     names = set(block._cached_graph[1].list_inputs())
     return held or [each for each in block.collect_params().values() if each.name in names]
 

@@ -22,3 +22,12 @@ def of_line_sums(magnitudes: Any, order: Any, axis: tuple[int, int], *, keepdims
     """The sum keeps its axis, so that the other's number stays valid."""
     sums = magnitudes.sum(axis=axis[order in ("inf", "-inf")], keepdims=True)
     return (sums.max if order in (1, "inf") else sums.min)(axis=axis, keepdims=keepdims)
+
+
+def of_any_rank(where: Any, magnitudes: Any, order: str, *, keepdims: bool) -> Any:
+    """An infinite norm of a symbol, which adds up each row only if it turns out to be a matrix."""
+    plain = magnitudes.as_nd_ndarray()
+    is_matrix = (plain.shape_array().size_array() == 2).as_np_ndarray().reshape(())
+    rows = magnitudes.sum(axis=-1, keepdims=True)
+    extremes = (getattr(each, "max" if order == "inf" else "min") for each in (rows, magnitudes))
+    return where(is_matrix, *(extreme(keepdims=keepdims) for extreme in extremes))

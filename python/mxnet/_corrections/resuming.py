@@ -41,10 +41,10 @@ def dumps(updater: Any, with_optimizer: bool) -> bytes:
     return pickle.dumps(states) + pickle.dumps(notes)
 
 
-def load(updater: Any, saved: bytes, classes: tuple[type, ...]) -> None:
+def load(updater: Any, saved: bytes) -> None:
     file, optimizer = io.BytesIO(saved), updater.optimizer
-    states = optimizer_states.load(file, classes, optimizer)
-    notes = optimizer_states.load(file, (), None) if file.tell() < len(saved.rstrip()) else {}
+    states = optimizer_states.load(file, optimizer)
+    notes = optimizer_states.load(file) if file.tell() < len(saved.rstrip()) else {}
     counts, is_by_creation = notes.get("counts"), None
     if isinstance(states, tuple) and len(states) == 2:
         states, optimizer = states

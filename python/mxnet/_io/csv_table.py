@@ -3,7 +3,9 @@
 Plain numbers go to the extension's parser. The rest goes cell by cell, and only that refuses any.
 """
 
+import functools
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,8 +34,18 @@ class _Dialect:
 
 
 class CsvTable:
-    def __init__(self, uri: str, columns: int, dtype: str, like: "CsvTable | None" = None) -> None:
-        """A single column shows no delimiter, so it takes that of the table it is `like`."""
+    def __init__(
+        self,
+        uri: str,
+        columns: int,
+        dtype: str,
+        like: "CsvTable | None" = None,
+        alone: bool = False,
+    ) -> None:
+        """A single column shows no delimiter, so it takes that of the table it is `like`.
+
+        A table that is `alone` has no file of labels, and keeps its own column of them.
+        """
         self._source = Source(uri, self._is_title)
         self.name, options = self._source.name, self._source.options
         for unknown in sorted(options.keys() - _OPTIONS):
@@ -44,28 +56,48 @@ class CsvTable:
         self._given_delimiter: str = options.get("delimiter", "").replace("\\t", "\t")[:1]
         self._given_mark = options.get("decimal")
         self._last_delimiter: str = ","
-        dropping = ["label_column", *["weight_column"] * (dtype == "float32")]
         try:
-            positions = {int(options.get(option, -1)) for option in dropping}
+            label, weight = (int(options.get(f"{kind}_column", -1)) for kind in ("label", "weight"))
         except ValueError:
             raise DataError(f"{uri}: a column is given by its number, from 0") from None
-        self._dropped = sorted(at for at in positions if 0 <= at < columns + len(positions - {-1}))
-        self._columns, self._width = columns, columns + len(self._dropped)
+        named = {at for at in (label, weight if dtype == "float32" else -1) if at >= 0}
+        self._width = columns + len(named)
+        if max(named, default=0) >= self._width:
+            raise DataError(f"{uri}: rows of {self._width} cells have no column {max(named)}")
+        self._dropped = sorted(named - {label} if alone else named)
+        self._columns = self._width - len(self._dropped)
+        # Among the columns of a block.
+        self.label_place = label - sum(at < label for at in self._dropped) if alone else -1
 
-    def blocks(self) -> Iterator[np.ndarray]:
+    def blocks(self, first: int = 0, end: int = sys.maxsize) -> Iterator[np.ndarray]:
+        """The rows from `first` to before `end`."""
         dialects: dict[str, _Dialect] = {}
         for piece in self._source.pieces():
             if not _FILLED_LINE.search(piece.text):
                 continue
             if piece.file.name not in dialects:
                 dialects = {piece.file.name: self._dialect_of(piece)}
-            dialect = dialects[piece.file.name]
-            rows = self._quickly(piece.text, dialect)
-            yield self._cell_by_cell(piece, dialect) if rows is None else rows
+            count = (
+                piece.text.count(b"\n") - len(_BLANK_LINE.findall(b"\n" + piece.text))
+                if first > 0
+                else 0
+            )
+            if first <= 0 or count > first:
+                dialect = dialects[piece.file.name]
+                rows = self._quickly(piece.text, dialect)
+                rows = self._cell_by_cell(piece, dialect) if rows is None else rows
+                yield rows[max(first, 0) : end]
+                count = len(rows)
+            first, end = first - count, end - count
+            if end <= 0:
+                return
+
+    def row_count(self) -> int:
+        return self._outline[0]
 
     def require_same_rows(self, labels: "CsvTable") -> None:
         """Raise unless each row has one label, and nothing that is skipped could shift them."""
-        (rows, gaps), (label_rows, label_gaps) = self._outline(), labels._outline()
+        (rows, gaps), (label_rows, label_gaps) = self._outline, labels._outline
         if rows != label_rows:
             raise DataError(
                 f"{self.name} has {rows} rows of numbers, but {labels.name} has {label_rows}. "
@@ -78,6 +110,7 @@ class CsvTable:
                 f"after row {first}. Write nan for a missing value, or remove the row from both"
             )
 
+    @functools.cached_property
     def _outline(self) -> tuple[int, list[int]]:
         """The number of rows, and how many come before each line that may be one without values."""
         rows, gaps, blank = 0, [], []

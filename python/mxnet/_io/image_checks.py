@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import warnings
 
 from mxnet.base import _LIB
@@ -11,8 +12,10 @@ from .errors import DataError
 from .image_headers import Header
 
 LIMIT_VARIABLE = "MXNET_MAX_IMAGE_PIXELS"
-# The default, and the most that the engine's OpenCV decodes.
-_DEFAULT_LIMIT = 1 << 30
+TOLERANCE_VARIABLE = "MXNET_LOAD_TRUNCATED_IMAGES"
+# Pillow's, which also warns of half as many.
+_DEFAULT_LIMIT = 178_956_970
+_ENGINES_LIMIT = 1 << 30
 # With a compression that libtiff has never heard of, OpenCV returns garbage and no error.
 # Every engine's libtiff has heard of these.
 _TIFF_COMPRESSIONS = {*range(1, 9), 32766, 32771, 32773, 32809, 32909, 32946, 34676, 34677, 34925}
@@ -41,15 +44,25 @@ def check_size(name: str, width: int, height: int) -> None:
         )
 
 
+def tolerates_truncation() -> bool:
+    return os.environ.get(TOLERANCE_VARIABLE) == "1"
+
+
 def inspect(name: str, data: bytes) -> Header | None:
-    """Refuse an image that is too large, and warn of one that is truncated."""
+    """Refuse an image that is too large, or truncated."""
     if not data:
         raise DataError(f"{name} is empty")
     header = image_headers.read(data)
     if header:
         check_size(name, header.width, header.height)
-    if header.truncated if header else _other_is_truncated(data):
-        warnings.warn(f"{name} is truncated: it ends before its last pixel", stacklevel=4)
+        if 2 * header.width * header.height > _DEFAULT_LIMIT and LIMIT_VARIABLE not in os.environ:
+            notice = f"{name} has {header.width}x{header.height} pixels, and may be a hoax"
+            warnings.warn(f"{notice}; set {LIMIT_VARIABLE} to allow it", stacklevel=4)
+    if (header.truncated if header else _other_is_truncated(data)) and not tolerates_truncation():
+        raise DataError(
+            f"Decoding failed: {name} is truncated, and ends before its last pixel. Replace it, "
+            f"or set {TOLERANCE_VARIABLE}=1 to decode what is there"
+        )
     return header
 
 
@@ -62,11 +75,16 @@ def _other_is_truncated(data: bytes) -> bool:
 
 def suits_engine(header: Header) -> bool:
     """False where the engine would go wrong without saying so at once."""
-    if not 0 < header.width * header.height <= _DEFAULT_LIMIT:
+    if header.oddity or not 0 < header.width * header.height <= _ENGINES_LIMIT:
         return False
     if header.truncated:
         return header.format == "JPEG"
     return header.compression in _TIFF_COMPRESSIONS or _libtiff_has(header.compression)
+
+
+def has_current_decoder(header: Header) -> bool:
+    """The engine's others are frozen, or for TIFF are driven by much frozen code."""
+    return sys.platform == "linux" and header.format in ("JPEG", "PNG")
 
 
 def _libtiff_has(compression: int) -> bool:
@@ -81,6 +99,6 @@ def describe(data: bytes) -> str:
         if header.truncated:
             return f"a truncated {header.format}"
         scheme = f" with compression {header.compression}" if header.format == "TIFF" else ""
-        return f"a {header.format}{scheme}"
+        return f"a {header.format}{f' with {header.oddity}' if header.oddity else scheme}"
     names = (name for start, name in _OTHER_FORMATS.items() if re.match(start, data, re.DOTALL))
     return next((f"in the {name} format" for name in names), "in an unknown format")

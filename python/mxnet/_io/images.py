@@ -1,6 +1,7 @@
-"""`imdecode` and `imread`: by the engine where it can, and otherwise by Pillow."""
+"""`imdecode` and `imread`: by the engine where its decoder is current, and otherwise by Pillow."""
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from mxnet.context import cpu
 from mxnet.util import is_np_array
 
-from . import image_checks, image_headers, pillow
+from . import image_checks, pillow
 from .errors import DataError, MXNetError, about_file
 
 
@@ -49,22 +50,20 @@ def _decode(
     if int(flag) < 0:
         raise DataError(f"flag must be 0 for grey or 1 for colour, not {flag}")
     header = image_checks.inspect(source, data)
-    if header and image_checks.suits_engine(header):
-        # Without its end marker, the rest of a JPEG would be whatever was in memory.
-        ending = image_headers.JPEG_END if header.truncated else b""
+    is_current = header and image_checks.has_current_decoder(header)
+    if header and image_checks.suits_engine(header) and (is_current or not pillow.installed()):
         with suppress(MXNetError):
-            image = by_engine(data + ending, flag, to_rgb, out)
-            if header.truncated:
-                image.wait_to_read()
-            return image
+            if header.orientation == 1 and not header.truncated:
+                return by_engine(header.as_stored(data), flag, to_rgb, out)
+            stored = by_engine(header.as_stored(data), flag, to_rgb).asnumpy()
+            return _array(upright(stored, header.orientation), out)
     if pillow.installed():
         pixels = pillow.decode(source, data, "RGB" if int(flag) else "L")
         if pixels is not None:
             as_rgb = str(to_rgb).lower() not in ("0", "false")
-            image = _array(pixels if as_rgb else pixels[..., ::-1])
-            return image if out is None else image.copyto(out)
-    if not header:
-        # The Windows engine knows a few more formats.
+            return _array(pixels if as_rgb else pixels[..., ::-1], out)
+    elif not header and not re.match(rb"RIFF....WEBP.*?EXIF", data, re.DOTALL):
+        # The Windows engine knows a few more formats, but not their orientations.
         try:
             image = by_engine(data, flag, to_rgb, out)
         except MXNetError:
@@ -80,6 +79,13 @@ def _decode(
     raise DataError(f"{problem}, which MXNet cannot read by itself; {pillow.HOW_TO_INSTALL}")
 
 
-def _array(values: np.ndarray) -> Any:
+def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    down, across = (-1 if orientation in each else 1 for each in ((3, 4, 6, 7), (2, 3, 7, 8)))
+    mirrored = pixels[::down, ::across]
+    return np.ascontiguousarray(mirrored.swapaxes(0, 1) if 5 <= orientation <= 8 else mirrored)
+
+
+def _array(values: np.ndarray, out: Any = None) -> Any:
     array = nd.array(values, cpu(), np.uint8)
-    return array.as_np_ndarray() if is_np_array() else array
+    array = array.as_np_ndarray() if is_np_array() else array
+    return array if out is None else array.copyto(out)

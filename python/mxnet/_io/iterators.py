@@ -23,7 +23,8 @@ def checked(create: Callable[..., Any]) -> Callable[..., Any]:
         if "Record" in kind:
             return record_iterators.create(create, options)
         read = {"CSVIter": table_iterators.csv, "LibSVMIter": table_iterators.libsvm}.get(kind)
-        if read and all(locations.is_local(str(options.get(name))) for name in _TABLE_FILES):
+        files = (str(options.get(name)) for name in _TABLE_FILES)
+        if read and all(name == "stdin" or locations.is_local(name) for name in files):
             return read(options)
         return create(**options)
 

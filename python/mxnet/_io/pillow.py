@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import struct
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,16 @@ from . import image_checks
 from .errors import DataError
 
 HOW_TO_INSTALL = "install Pillow (conda install pillow, or pip install pillow)"
+_ORIENTATION = 274
+_TURNS = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
 
 
 def installed() -> bool:
@@ -20,8 +31,8 @@ def installed() -> bool:
     return True
 
 
-def decode(name: str, data: bytes, mode: str | None, upright: bool = False) -> np.ndarray | None:
-    """The first frame as bytes in `mode` ("L", "RGB", or None for the channels that it has).
+def decode(name: str, data: bytes, mode: str | None) -> np.ndarray | None:
+    """The first frame, upright, as bytes in `mode`: "L", "RGB", or None for its own channels.
 
     None if Pillow does not know the format.
     """
@@ -29,9 +40,8 @@ def decode(name: str, data: bytes, mode: str | None, upright: bool = False) -> n
     try:
         image = library.open(io.BytesIO(data))
         image_checks.check_size(name, *image.size)
-        image.load()
-        if upright:
-            image = importlib.import_module("PIL.ImageOps").exif_transpose(image)
+        _load(image)
+        image = _upright(library, image)
         if image.mode.startswith("I"):
             # Converting would clip 16 bits, where the engine keeps the upper 8.
             image = library.fromarray((np.asarray(image).clip(0, 0xFFFF) >> 8).astype(np.uint8))
@@ -49,6 +59,27 @@ def decode(name: str, data: bytes, mode: str | None, upright: bool = False) -> n
         kind = image_checks.describe(data)
         raise DataError(f"{name} is {kind}, and Pillow cannot decode it: {error}") from None
     return pixels.reshape(*pixels.shape[:2], -1)
+
+
+def _load(image: Any) -> None:
+    """Pillow's own switch for truncated files would change it for the whole process."""
+    try:
+        image.load()
+    except OSError as error:
+        if not (image_checks.tolerates_truncation() and "truncated" in str(error).lower()):
+            raise
+        image.tile = []
+
+
+def _upright(library: Any, image: Any) -> Any:
+    """`exif_transpose` would also copy the image, and fail to write some metadata back."""
+    try:
+        orientation = image.getexif().get(_ORIENTATION)
+    except (SyntaxError, ValueError, struct.error):  # damage there spoils no pixel
+        return image
+    return (
+        image.transpose(library.Transpose[_TURNS[orientation]]) if orientation in _TURNS else image
+    )
 
 
 def encode(pixels: np.ndarray, extension: str, quality: int) -> bytes:

@@ -4,6 +4,7 @@ import ctypes
 import errno
 import functools
 import os
+import re
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -24,7 +25,7 @@ class _State:
         self.lock = threading.RLock()
         self.sought: dict[int, int] = {}  # where each thread's next read starts
         self.witness: int | None = None  # our own descriptor of the file being written
-        self.failed = False
+        self.failed = 0  # the errno
 
 
 def _state(file: Any) -> _State:
@@ -52,7 +53,7 @@ def exclusive(method: Method) -> Method:
 def opened(file: Any) -> None:
     state = _state(file)
     state.sought.clear()
-    state.failed = False
+    state.failed = 0
     if file.writable and os.path.isfile(path := _path(file)):
         with about_file(path):
             state.witness = os.open(path, os.O_WRONLY)
@@ -104,14 +105,15 @@ def writing(write: Method) -> Method:
     def checked(file: Any, buf: bytes) -> None:
         with (state := _state(file)).lock:
             if state.failed and file.is_open:
-                raise _incomplete(file, errno.EIO)
+                raise _incomplete(file, state.failed)
             try:
                 write(file, buf)
             except MXNetError as error:
-                if "Write incomplete" not in str(error):
+                if not re.search("Write incomplete|cannot write", str(error)):
                     raise
-                state.failed = True
-                raise _incomplete(file, errno.EIO) from None
+                named = (code for code in _WRITE_ERRORS if os.strerror(code) in str(error))
+                state.failed = next(named, errno.EIO)
+                raise _incomplete(file, state.failed) from None
 
     return checked
 
@@ -133,11 +135,12 @@ def close_writer(file: Any) -> None:
         try:
             with about_file(_path(file)):
                 os.fsync(witness)
-                state.failed |= os.fstat(witness).st_size < length.value
+                is_short = os.fstat(witness).st_size < length.value
+                state.failed = state.failed or errno.EIO * is_short
         finally:
             os.close(witness)
     if state.failed or code in _WRITE_ERRORS:
-        raise _incomplete(file, code if code in _WRITE_ERRORS else errno.EIO)
+        raise _incomplete(file, code if code in _WRITE_ERRORS else state.failed)
 
 
 def _incomplete(file: Any, code: int) -> FileError:

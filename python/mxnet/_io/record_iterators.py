@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import struct
 import sys
 import tempfile
@@ -14,12 +15,12 @@ from typing import Any
 import mxnet.recordio as recordio
 from mxnet.io import MXDataIter
 
-from . import image_checks, image_lists, images, locations, record_files
+from .._compat.scalars import to_text
+from . import image_checks, image_headers, image_lists, images, locations, record_files
 from .errors import DataError, MXNetError, about_file, reason
 
 # Reading them all beforehand would take as long as a pass on a slow disk.
 _RECORDS_CHECKED_FIRST = 256
-_BYTES_CHECKED_WHOLE = 256 << 20
 _SECONDS_TO_FIND_A_CULPRIT = 10
 _HOW_TO_REPACK = (
     "Pack the images again with im2rec, without --pass-through, which stores them as JPEG or PNG; "
@@ -57,8 +58,10 @@ def create(make: Callable[..., Any], options: dict[str, Any]) -> Any:
             record_files.check_ends(path)
         if not any(map(os.path.getsize, paths)):
             raise DataError(f"{uri} has no records")
-        for name, image in itertools.islice(_images(paths), _how_many_to_check(make, paths)):
+        for name, image in itertools.islice(_images(paths), _how_many_to_check(make)):
             _check(name, image, decode=False)
+            if sys.platform != "linux":
+                _check_for_stock_engine(name, image, options)
     # The engine reads both lists as it starts, and stops silently at what it does not expect.
     with tempfile.TemporaryDirectory() as folder:
         for option, lines in _plain_lists(make.__name__, options, paths):
@@ -71,13 +74,32 @@ def create(make: Callable[..., Any], options: dict[str, Any]) -> Any:
     return iterator
 
 
-def _how_many_to_check(make: Callable[..., Any], paths: list[str]) -> int | None:
+def _how_many_to_check(make: Callable[..., Any]) -> int | None:
     """None for all: the old iterators end the process at any error, and only Linux has our checks
     in the engine."""
-    is_small = sum(map(os.path.getsize, paths)) <= _BYTES_CHECKED_WHOLE
-    if make.__name__.endswith("_v1") or (is_small and sys.platform != "linux"):
-        return None
-    return _RECORDS_CHECKED_FIRST
+    is_enough = sys.platform == "linux" and not make.__name__.endswith("_v1")
+    return _RECORDS_CHECKED_FIRST if is_enough else None
+
+
+def _check_for_stock_engine(name: str, image: bytes, options: dict[str, Any]) -> None:
+    """Refuse what native/extension/io corrects on Linux."""
+    if not (header := image_headers.read(image)):
+        return
+    is_turned = header.format == "JPEG" and sys.platform == "darwin"
+    needs_turning = 1 < header.orientation <= 8 and not is_turned
+    if header.truncated or needs_turning or (header.edits and header.format == "TIFF"):
+        problem = "is truncated, stored sideways, or has transparency"
+        raise DataError(f"{name} {problem}, which this engine misreads. {_HOW_TO_REPACK}")
+    crops = str(options.get("random_resized_crop")).lower() in ("true", "1")
+    if crops or int(options.get("max_crop_size", -1)) != -1:
+        sides, resized = (header.height, header.width), int(options.get("resize", -1))
+        scaled = (side * resized // min(sides) if resized > 0 else side for side in sides)
+        size = [side + 2 * int(options.get("pad", 0)) for side in scaled]
+        if size == list(map(int, re.findall("[0-9]+", to_text(options["data_shape"]))))[1:]:
+            raise DataError(
+                f"{name} has the size of data_shape, and this engine corrupts its resized crops. "
+                f"Pass resize={min(sides) + 1}"
+            )
 
 
 def _plain_lists(
@@ -118,7 +140,7 @@ def _check(name: str, image: bytes, decode: bool) -> None:
         if header and header.format in ("JPEG", "PNG") and not decode:
             return
         try:
-            images.by_engine(image).wait_to_read()
+            images.by_engine(header.as_stored(image) if header else image).wait_to_read()
             return
         except MXNetError:
             pass

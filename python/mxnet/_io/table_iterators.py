@@ -4,7 +4,6 @@ import ctypes
 import functools
 import math
 import re
-import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -100,20 +99,28 @@ def _batches(run: Run, size: int, data: Batches, labels: Batches) -> Iterator[An
 def csv(options: dict[str, Any]) -> TableIter:
     size, dtype = _batch_size(options), _dtype(options, "float32", "int32", "int64")
     shape, label_shape = _shape(options, "data_shape"), _shape(options, "label_shape", 1)
-    if _integer(options, "num_parts", 1) > 1:
-        warnings.warn("CSVIter ignores num_parts, and reads all rows", stacklevel=3)
-    tables = [CsvTable(_required(options, "data_csv"), math.prod(shape), dtype)]
-    if (labels := str(options.get("label_csv", "NULL"))) != "NULL":
-        tables.append(CsvTable(labels, math.prod(label_shape), dtype, like=tables[0]))
-        tables[0].require_same_rows(tables[1])
+    part, parts = _part(options)
+    labels = str(options.get("label_csv", "NULL"))
+    data = CsvTable(_required(options, "data_csv"), math.prod(shape), dtype, alone=labels == "NULL")
+    tables = [data]
+    if labels != "NULL":
+        tables.append(CsvTable(labels, math.prod(label_shape), dtype, like=data))
+        data.require_same_rows(tables[1])
+    elif data.label_place >= 0 and math.prod(label_shape) > 1:
+        raise DataError("label_column gives one label for each row, so label_shape must be (1,)")
 
     def upload(run: Run) -> tuple[Batches, Batches]:
-        labels = run.tables[1] if run.tables[1:] else np.zeros((len(run.numbers), 1), dtype)
+        rows, place = run.tables[0], data.label_place
+        if place >= 0:
+            rows, labels = np.delete(rows, place, axis=1), rows[:, [place]]
+        else:
+            labels = run.tables[1] if run.tables[1:] else np.zeros((len(rows), 1), dtype)
         row = label_shape if labels.shape[1] > 1 else ()
-        return _dense(run.tables[0], (size, *shape)), _dense(labels, (size, *row))
+        return _dense(rows, (size, *shape)), _dense(labels, (size, *row))
 
-    cursors = [Cursor(table.name, table.blocks) for table in tables]
-    _require_rows(cursors[0], "")
+    bounds = [data.row_count() * at // parts for at in (part, part + 1)] if parts > 1 else []
+    cursors = [Cursor(table.name, functools.partial(table.blocks, *bounds)) for table in tables]
+    _require_rows(cursors[0], part, parts)
     return TableIter(Batcher(cursors, size, _wraps(options)), size, upload, options)
 
 
@@ -121,11 +128,10 @@ def libsvm(options: dict[str, Any]) -> TableIter:
     size = _batch_size(options)
     _dtype(options, "float32")
     shape, label_shape = _shape(options, "data_shape"), _shape(options, "label_shape", 1)
-    part, parts = _integer(options, "part_index", 0), _integer(options, "num_parts", 1)
+    part, parts = _part(options)
     labels = str(options.get("label_libsvm", "NULL"))
     for holds, rule in (
         (len(shape) == len(label_shape) == 1, "data_shape and label_shape must have one axis"),
-        (0 <= part < parts, "part_index must be from 0 to num_parts - 1"),
         ((labels == "NULL") == (label_shape == (1,)), "label_libsvm needs a label_shape above 1"),
         (_wraps(options), "round_batch=False is not supported"),
     ):
@@ -144,7 +150,7 @@ def libsvm(options: dict[str, Any]) -> TableIter:
             return data, _sparse(run.tables[1], size, label_shape[0])
         return data, _dense(run.tables[0].labels, (size,))
 
-    _require_rows(cursors[0], f" in part {part} of {parts}" if parts > 1 else "")
+    _require_rows(cursors[0], part, parts)
     return TableIter(Batcher(cursors, size, True, whole=parts == 1), size, upload, options)
 
 
@@ -168,8 +174,16 @@ def _sparse(rows: SparseRows, size: int, columns: int) -> Batches:
     return lambda at: nd.slice(run, (at * size,), ((at + 1) * size,))
 
 
-def _require_rows(cursor: Cursor, where: str) -> None:
+def _part(options: dict[str, Any]) -> tuple[int, int]:
+    part, parts = _integer(options, "part_index", 0), _integer(options, "num_parts", 1)
+    if not 0 <= part < parts:
+        raise DataError("part_index must be from 0 to num_parts - 1")
+    return part, parts
+
+
+def _require_rows(cursor: Cursor, part: int, parts: int) -> None:
     if not cursor.ready():
+        where = f" in part {part} of {parts}" if parts > 1 else ""
         raise DataError(f"{cursor.name} has no row of numbers{where}")
 
 

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import shutil
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -53,7 +54,8 @@ class Source:
         self._is_title = is_title
         self._noticed: set[str] = set()
         self._copies: list[tempfile.TemporaryDirectory[str]] = []
-        self._files = [self._as_utf8(path) for path in locations.files(self.name)]
+        paths = [self._saved_input()] if self.name == "stdin" else locations.files(self.name)
+        self._files = list(map(self._as_utf8, paths))
 
     def notice(self, kind: str, message: str) -> None:
         """Warn once, however many files and passes there are."""
@@ -71,12 +73,21 @@ class Source:
                     yield from self._without_title(_read(file, begin, end))
             begin, end = begin - file.size, end - file.size
 
+    def _new_copy(self) -> str:
+        self._copies.append(tempfile.TemporaryDirectory())
+        return os.path.join(self._copies[-1].name, "text")
+
+    def _saved_input(self) -> str:
+        """Each pass reads it again."""
+        with open(path := self._new_copy(), "wb") as copy:
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+        return path
+
     def _as_utf8(self, name: str) -> File:
         path = name
         with about_file(name):
             if cells.encoding_of(name) == "utf-16":
-                self._copies.append(tempfile.TemporaryDirectory())
-                path = os.path.join(self._copies[-1].name, "text")
+                path = self._new_copy()
                 with (
                     open(name, encoding="utf-16", errors="replace") as original,
                     open(path, "w", encoding="utf-8") as copy,

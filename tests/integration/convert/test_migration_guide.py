@@ -39,7 +39,7 @@ def test_the_guide(converted):
         for parameter in ours.collect_params().values():
             parameter.set_data(mx.nd.random.uniform(0.1, 0.6, parameter.shape))
         ours.save_parameters("layer.params")
-        converted("layer.params layer.safetensors")
+        converted("layer.params layer.safetensors --overwrite")
         weights = safetensors.torch.load_file("layer.safetensors")
         theirs.load_state_dict({names["torch_name"](name): w for name, w in weights.items()})
         result = theirs(torch.from_numpy(x))

@@ -83,7 +83,7 @@ def test_examples_give_shapes_and_values(checkpoints, converted, refusal):
     np.savez("real.npz", data=np.full((5, 3), 100.0))
     assert "in values up to 3e+03" in converted("m m.onnx --examples real.npz")
     assert signature() == {"data": ("tensor(float)", [5, 3])}
-    assert "has the shape (5, 3)" in refusal("m m.onnx --examples real.npz --shape 4,3")
+    assert "has the shape (5, 3)" in refusal("m m.onnx --examples real.npz --shape 4,3 --overwrite")
 
 
 def test_a_network_from_numpy_mode(converted):

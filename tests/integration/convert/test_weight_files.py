@@ -107,7 +107,7 @@ def test_a_file_cut_short_is_refused(converted, refusal, ending, length):
         ({"w": np.array(["text"])}, "a.npz b.safetensors", "which safetensors lacks"),
         ({"w": np.array([{}])}, "a.npz b.params", "Object arrays cannot be loaded"),
         ({"arg:w": 1, "aux:w": 2}, "a.npz b.npz --strip-prefixes", "two arrays are named w"),
-        ({}, "a.npz a.npz", "is the source"),
+        ({}, "a.npz a.npz --overwrite", "is the source"),
         ({}, "a.npz b.pt", "must end in one of"),
         ({}, "a.pt b.npz", "a.pt does not end in"),
         ({}, "absent.params b.npz", "No such file or directory: 'absent.params'"),
@@ -118,3 +118,21 @@ def test_a_file_cut_short_is_refused(converted, refusal, ending, length):
 def test_refusals(refusal, arrays, line, message):
     np.savez("a.npz", **arrays)
     assert message in refusal(line)
+
+
+def test_a_file_is_replaced_only_on_request(converted, refusal):
+    np.savez("a.npz", w=np.ones(2))
+    Path("a.params").write_text("earlier")
+    assert "--overwrite" in refusal("a.npz a.params")
+    converted("a.npz a.params --overwrite")
+    assert mx.nd.load("a.params")["w"].shape == (2,)
+
+
+def test_metadata_stays_where_there_is_room(converted):
+    metadata = {"format": "pt", "größe": "1"}
+    safetensors.numpy.save_file({"w": np.ones(2)}, "a.safetensors", metadata)
+    converted("a.safetensors a.npz")
+    converted("a.npz b.safetensors")
+    with safetensors.safe_open("b.safetensors", "np") as file:
+        assert file.metadata() == metadata
+    assert "no room for the metadata" in converted("a.safetensors a.params")

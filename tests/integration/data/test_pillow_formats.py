@@ -54,16 +54,8 @@ def test_the_pixel_limit_covers_pillows_formats(monkeypatch):
 @pytest.mark.parametrize("kind", ["GIF", "WEBP"])
 def test_a_truncated_image_that_cannot_be_decoded_says_so(kind, tmp_path):
     (path := tmp_path / "cut").write_bytes(encoded(kind)[:-100])
-    with pytest.warns(UserWarning, match="truncated"), pytest.raises(mx.MXNetError, match="cut"):
+    with pytest.raises(mx.MXNetError, match="cut is truncated"):
         mx.image.imread(path)
-
-
-def test_exif_rotation_applies_only_to_a_jpeg_without_a_jfif_header():
-    (exif := Image.Exif())[0x0112] = 6
-    jpeg = encoded("JPEG", exif=exif)
-    assert mx.image.imdecode(jpeg[:2] + jpeg[20:]).shape == (30, 20, 3)
-    for data in (jpeg, encoded("PNG", exif=exif), encoded("WEBP", exif=exif)):
-        assert mx.image.imdecode(data).shape == (20, 30, 3)
 
 
 @pytest.fixture

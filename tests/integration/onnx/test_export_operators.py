@@ -77,7 +77,7 @@ case("batch_dot", (2, 3, 3), (2, 3, 3), transpose_a=[0, 1], transpose_b=[0, 1])
 case("_linalg_gemm2", (2, 3, 4), (2, 5, 4), transpose_b=True, alpha=0.5)
 case("FullyConnected", X, (5, 12), (5,), num_hidden=5)
 case("FullyConnected", X, (5, 4), num_hidden=5, flatten=False, no_bias=True)
-case("Embedding", [[0, 3], [9, -1]], (4, 5), input_dim=4, output_dim=5)
+case("Embedding", [[0, 3], [2, -1]], (4, 5), input_dim=4, output_dim=5)
 case(
     "BatchNorm", (2, 3, 3), (3,), (3,), (3,), [1, 2, 3], fix_gamma=["default", False], axis=[1, -1]
 )

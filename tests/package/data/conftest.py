@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 
-def _png(pixels, claimed=None):
+def _png(pixels, claimed=None, exif=b""):
     def chunk(kind, body):
         return (
             struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
@@ -15,6 +15,7 @@ def _png(pixels, claimed=None):
 
     height, width = claimed or pixels.shape[:2]
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
+    header += chunk(b"eXIf", exif) if exif else b""
     rows = zlib.compress(b"".join(b"\0" + row.tobytes() for row in pixels))
     return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
 

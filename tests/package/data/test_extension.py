@@ -55,8 +55,8 @@ def test_late_images_meet_the_pixel_limit(read_after_many, png, pixels, monkeypa
         read_after_many(png(pixels.repeat(2, axis=0)))
 
 
-def test_a_late_truncated_jpeg_warns(read_after_many, grey_jpeg, capfd):
-    assert read_after_many(grey_jpeg(64, 64)) == 2
-    assert "truncated" not in capfd.readouterr().err
+def test_a_late_truncated_jpeg_raises_unless_tolerated(read_after_many, grey_jpeg, monkeypatch):
+    with pytest.raises(mx.MXNetError, match=r"record 260 .* is truncated"):
+        read_after_many(grey_jpeg(64, 64)[:-6])
+    monkeypatch.setenv("MXNET_LOAD_TRUNCATED_IMAGES", "1")
     assert read_after_many(grey_jpeg(64, 64)[:-6]) == 2
-    assert "index 7 is truncated" in capfd.readouterr().err

@@ -2,6 +2,7 @@
 
 import struct
 import sys
+import uuid
 
 import mxnet as mx
 import numpy as np
@@ -23,10 +24,10 @@ def folder(tmp_path, png, pixels):
     return tmp_path / "images"
 
 
-def tiff(pixels, compression=1):
+def tiff(pixels, compression=1, orientation=1):
     height, width, _ = pixels.shape
-    tags = {256: width, 257: height, 258: 8, 259: compression, 262: 2, 273: 122, 277: 3}
-    tags |= {278: height, 279: pixels.size}
+    tags = {256: width, 257: height, 258: 8, 259: compression, 262: 2, 273: 134}
+    tags |= {274: orientation, 277: 3, 278: height, 279: pixels.size}
     entries = b"".join(struct.pack("<HHIHxx", tag, 3, 1, value) for tag, value in tags.items())
     return b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4) + pixels.tobytes()
 
@@ -54,18 +55,19 @@ def test_a_tiff_that_libtiff_cannot_read_is_refused(pixels, compression):
         mx.image.imdecode(tiff(pixels, compression))
 
 
-def test_a_truncated_image_warns(png, grey_jpeg, pixels):
-    with pytest.warns(UserWarning, match="is truncated"):
-        assert (mx.image.imdecode(grey_jpeg(64, 64)[:-10]).asnumpy() == 128).all()
-    for data in (png(pixels)[:-40], tiff(pixels)[:-40], b"\xff\xd8\xff\xe0"):
-        with pytest.warns(UserWarning), pytest.raises(mx.MXNetError, match="truncated"):
+def test_a_truncated_image_raises_unless_it_is_tolerated(png, grey_jpeg, pixels, monkeypatch):
+    jpeg = grey_jpeg(64, 64)[:-10]
+    for data in (jpeg, png(pixels)[:-40], tiff(pixels)[:-40], b"\xff\xd8\xff\xe0"):
+        with pytest.raises(mx.MXNetError, match=r"truncated.*MXNET_LOAD_TRUNCATED_IMAGES"):
             mx.image.imdecode(data)
+    monkeypatch.setenv("MXNET_LOAD_TRUNCATED_IMAGES", "1")
+    assert (mx.image.imdecode(jpeg).asnumpy() == 128).all()
 
 
 def test_the_pixel_limit(png, grey_jpeg, pixels, monkeypatch):
-    bmp = b"BM" + struct.pack("<8xIIiiHHI", 54, 40, 40000, -40000, 1, 24, 0)
-    for data in (png(pixels, claimed=(40000, 40000)), grey_jpeg(40000, 40000), bmp):
-        with pytest.raises(mx.MXNetError, match=r"40000x40000.*MXNET_MAX_IMAGE_PIXELS"):
+    bmp = b"BM" + struct.pack("<8xIIiiHHI", 54, 40, 14000, -14000, 1, 24, 0)
+    for data in (png(pixels, claimed=(14000, 14000)), grey_jpeg(14000, 14000), bmp):
+        with pytest.raises(mx.MXNetError, match=r"14000x14000.*MXNET_MAX_IMAGE_PIXELS"):
             mx.image.imdecode(data)
     monkeypatch.setenv("MXNET_MAX_IMAGE_PIXELS", "96")
     assert mx.image.imdecode(tiff(pixels)).shape == (8, 12, 3)
@@ -109,3 +111,71 @@ def test_im2rec_packs_files_as_they_are_and_says_what_else_needs(folder, pixels,
     packed = list(mx.gluon.data.vision.ImageRecordDataset(names[0] + ".rec"))
     assert [label for _, label in packed] == [0, 1]
     np.testing.assert_array_equal(packed[1][0].asnumpy(), pixels)
+
+
+def test_a_hidden_folder_is_no_class(folder):
+    (folder / "empty").mkdir()
+    images = mx.gluon.data.vision.ImageFolderDataset(str(folder), exts=["png", "image"])
+    assert images.synsets == ["cat", "dog", "empty"]
+    (folder / ".ipynb_checkpoints").mkdir()
+    with pytest.raises(mx.MXNetError, match=r"\.ipynb_checkpoints is hidden"):
+        mx.gluon.data.vision.ImageFolderDataset(str(folder))
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"), [(["0\t1\t2"], "--pack-label"), (["0\t1", "0\t2"], "repeats an index")]
+)
+def test_im2rec_drops_no_label_and_hides_no_image(folder, capsys, lines, cause):
+    (folder / "data.lst").write_text("".join(f"{line}\tdog/c.PNG\n" for line in lines))
+    assert im2rec.main([str(folder / "data"), str(folder), "--pass-through"]) == 1
+    assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_images_come_upright(png, pixels, orientation, tmp_path):
+    turned = np.rot90(pixels, {3: 2, 4: 2, 5: 3, 6: 3, 7: 1, 8: 1}.get(orientation, 0))
+    expected = turned[:, ::-1] if orientation in (2, 4, 5, 7) else turned
+    exif = b"MM\0*" + struct.pack(">IHHHIH6x", 8, 1, 274, 3, 1, orientation)
+    for data in (png(pixels, exif=exif), tiff(pixels, orientation=orientation)):
+        np.testing.assert_array_equal(mx.image.imdecode(data).asnumpy(), expected)
+        options = {"data_shape": (3, *expected.shape[:2])}
+        if sys.platform == "linux" or orientation == 1:
+            np.testing.assert_array_equal(batch_of(data, tmp_path, **options)[0], expected)
+        else:
+            with pytest.raises(mx.MXNetError, match="sideways"):
+                batch_of(data, tmp_path, **options)
+
+
+def batch_of(image, folder, **options):
+    writer = mx.recordio.MXRecordIO(str(path := folder / f"{uuid.uuid4()}.rec"), "w")
+    for _ in range(16):
+        writer.write(mx.recordio.pack((0, 0, 0, 0), image))
+    writer.close()
+    options |= {"batch_size": 16, "preprocess_threads": 1, "verbose": False}
+    batch = next(mx.io.ImageRecordIter(path_imgrec=path.as_posix(), **options))
+    return batch.data[0].asnumpy().transpose(0, 2, 3, 1)
+
+
+QUARTER = {"random_resized_crop": True, "min_random_area": 0.25, "max_random_area": 0.25}
+
+
+@pytest.mark.parametrize("stored", [64, 128])
+@pytest.mark.parametrize("crop", [QUARTER, {"min_crop_size": 32, "max_crop_size": 32}])
+def test_a_resized_crop_of_a_ramp_is_a_ramp(png, tmp_path, stored, crop):
+    ramp = np.broadcast_to(
+        np.arange(0, 256, 256 // stored, "uint8")[:, None, None], (stored,) * 2 + (3,)
+    )
+    options = crop | {"data_shape": (3, 64, 64)} | ({"resize": 64} if stored > 64 else {})
+    if sys.platform != "linux":
+        with pytest.raises(mx.MXNetError, match="Pass resize="):
+            batch_of(png(ramp), tmp_path, **options)
+        return
+    columns = batch_of(png(ramp), tmp_path, **options)[:, :, 9, 0]
+    expected = 4 * np.clip((np.arange(64) + 0.5) / 2 - 0.5, 0, 31)
+    assert abs(columns - columns[:, :1] - expected).max() <= 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere such sizes are refused")
+def test_where_no_crop_fits_the_image_stays(png, pixels, tmp_path):
+    options = QUARTER | {"min_random_area": 2, "max_random_area": 2, "data_shape": (3, 8, 12)}
+    assert (batch_of(png(pixels), tmp_path, **options) == pixels).all()

@@ -5,6 +5,7 @@ import errno
 import os
 import signal
 import stat
+import struct
 import sys
 from types import SimpleNamespace
 
@@ -191,3 +192,25 @@ def test_dropping_the_oldest_checkpoint_spares_those_with_longer_numbers(tmp_pat
     for name in ("batch1", "batch10"):
         handler._save_params_and_trainer(estimator, name)
     assert sorted(contents(tmp_path)) == ["batch10.params", "batch10.states"]
+
+
+def test_a_cut_file_is_named(tmp_path):
+    mx.nd.save(path := str(tmp_path / "net.params"), [mx.nd.ones(100)])
+    os.truncate(path, 200)
+    with pytest.raises(mx.MXNetError, match=r"net\.params: it is cut short"):
+        mx.nd.load(path)
+
+
+@pytest.mark.parametrize(("kind", "number"), [("row_sparse", 77), ("csr", 66), ("csr", 5)])
+@pytest.mark.parametrize("damage", [-1, 1 << 40])
+def test_damaged_sparse_indices_are_found(tmp_path, kind, number, damage):
+    dense = mx.nd.zeros((100, 100))
+    dense[77, 62:67] = 1
+    mx.nd.save(
+        str(path := tmp_path / "net.params"), [dense.tostype(kind), (0 * dense).tostype(kind)]
+    )
+    assert [each.asnumpy().sum() for each in mx.nd.load(str(path))] == [5, 0]
+    start, _, end = path.read_bytes().rpartition(struct.pack("<q", number))
+    path.write_bytes(start + struct.pack("<q", damage) + end)
+    with pytest.raises(mx.MXNetError, match=r"net\.params.*damaged indices"):
+        mx.nd.load(str(path))

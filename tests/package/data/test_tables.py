@@ -1,5 +1,7 @@
 """CSVIter and LibSVMIter read what is written, or say where they cannot."""
 
+import io
+import sys
 import warnings
 
 import mxnet as mx
@@ -130,7 +132,7 @@ def test_a_late_error_has_its_line_and_stays_until_reset(write, monkeypatch):
 
 def test_options_in_the_file_name(write):
     assert rows_of(csv(write("1.5:2:-3\n4:.25:6\n") + "?delimiter=:")) == ROWS
-    assert rows_of(csv(write("a,1.5,2,-3\nb,4,.25,6\n", "b") + "?label_column=0")) == ROWS
+    assert rows_of(csv(write("a,1.5,2,-3\nb,4,.25,6\n", "b") + "?weight_column=0")) == ROWS
     assert rows_of(csv(write("1,500\t2\t-3\n4\t0,250\t6\n", "c") + "?decimal=,")) == ROWS
     assert rows_of(csv(write("1.5,2,-3", "d") + ";" + write("4,.25,6", "e"))) == ROWS
 
@@ -248,3 +250,30 @@ def test_shards_cover_each_row_once_with_its_label(write):
         for batch in libsvm(data, **options):
             seen.append((batch.data[0].asnumpy()[0, 0], batch.label[0].asnumpy()[0, 1]))
     assert seen == [(row, row) for row in range(1, 13)]
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_label_column_gives_the_labels(write, quote):
+    path = write(f"9,1.5,{quote}7{quote},2,-3\n9,4,8,.25,6\n") + "?label_column=2&weight_column=0"
+    assert (rows_of(csv(path)), rows_of(csv(path), "label")) == (ROWS, [7, 8])
+    assert rows_of(csv(path, label_csv=write("1\n2\n", "labels")), "label") == [1, 2]
+    with pytest.raises(mx.MXNetError, match="no column 5"):
+        csv(path.replace("=2", "=5"))
+
+
+@pytest.mark.filterwarnings("ignore:.*skipped")
+@pytest.mark.parametrize("parts", [2, 3, 7])
+def test_csv_parts_share_out_the_rows(write, monkeypatch, parts):
+    monkeypatch.setattr(text, "PIECE_BYTES", 16)
+    data = write("x\n" + "".join(f"{n}\n" + "\n" * (n % 3 == 0) for n in range(50)))
+    options = {"label_csv": write("".join(f"{n}000\n" for n in range(50)), "y"), "num_parts": parts}
+    shares = [rows_of(csv(data, 1, part_index=at, **options)) for at in range(parts)]
+    assert [row for share in shares for row in share] == [[n] for n in range(50)]
+    assert {len(share) - 50 // parts for share in shares} <= {0, 1}
+    labels = rows_of(csv(data, 1, part_index=1, **options), "label")
+    assert labels == [1000 * row[0] for row in shares[1]]
+
+
+def test_standard_input_is_read_by_the_same_rules(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"1,5;2;-3\n4;0,25;6\n")))
+    assert rows_of(csv("stdin")) == ROWS

@@ -70,6 +70,12 @@ bool is_permutation(const mxnet::NDArray& array) {
          std::equal(shape.begin(), shape.end(), layout.padded_dims);
 }
 
+Index span(const mxnet::NDArray& array) {
+  const dnnl_memory_desc_t& layout = layout_of(array).data;
+  if (array.IsView() || layout.format_kind != dnnl_blocked || layout.offset0 != 0) return -1;
+  return Shape{layout.padded_dims, layout.ndims}.extent(0, layout.ndims);
+}
+
 Index channel_block(const mxnet::NDArray& array) {
   const dnnl_memory_desc_t& layout = layout_of(array).data;
   const dnnl_blocking_desc_t& blocking = layout.format_desc.blocking;

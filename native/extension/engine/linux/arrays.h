@@ -48,6 +48,8 @@ bool is_part(const mxnet::NDArray& array);
 bool have_same_layout(const mxnet::NDArray& a, const mxnet::NDArray& b);
 // Whether the layout only permutes the values of this very array.
 bool is_permutation(const mxnet::NDArray& array);
+// As Call::first_input_span.
+Index span(const mxnet::NDArray& array);
 // As Call::channel_block, or 0 for any other layout.
 Index channel_block(const mxnet::NDArray& array);
 

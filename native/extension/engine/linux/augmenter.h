@@ -1,6 +1,7 @@
 // The record iterators' augmenters, whose header is not in the wheel.
 #pragma once
 
+#include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,15 +9,38 @@
 namespace extension::abi {
 
 constexpr char kCreateAugmenter[] = "_ZN5mxnet2io14ImageAugmenter6CreateERKSs";
-constexpr char kConstructChunkReader[] = "_ZN4dmlc19RecordIOChunkReaderC1ENS_10InputSplit4BlobEjj";
 
-// How a cv::Mat begins. We only pass them on: as it cannot be copied, a function that returns one
-// has it built in its caller's memory, where the engine's is.
+// OpenCV 3.4's cv::Mat of two axes. It points into itself, and shares its pixels by a count.
 struct Image {
-  Image(const Image&) = delete;
-  ~Image() {}
+  Image(Image&& other) {
+    std::memcpy(static_cast<void*>(this), &other, sizeof other);
+    lengths_place = &rows, steps_place = steps, other.memory = nullptr;
+  }
+  ~Image() {
+    if (!memory || --memory->users > 0) return;
+    memory->allocator->methods[Allocator::kDeallocate](memory->allocator, memory);
+  }
+
+  bool has_bytes() const { return (flags & 7) == 0; }
+  bool is_view() const { return steps[0] != columns * steps[1]; }
+
+  struct Memory;
+  struct Allocator {
+    // After two destructors and two functions that allocate.
+    void (**methods)(const Allocator*, Memory*);
+    static constexpr int kDeallocate = 4;
+  };
+  struct Memory {
+    const Allocator *earlier_allocator, *allocator;
+    int device_users, users;
+  };
 
   int flags, dimensions, rows, columns;
+  char *data, *start, *end, *limit;
+  void* allocator;
+  Memory* memory;
+  int* lengths_place;
+  std::size_t *steps_place, steps[2];
 };
 
 }  // namespace extension::abi

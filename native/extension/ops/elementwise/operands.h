@@ -63,4 +63,14 @@ inline bool infer_floating_result(TypeInference& types) {
   return true;
 }
 
+// For mx.np's sums and products, which NumPy widens. The engine would let them wrap round.
+inline bool infer_total(TypeInference& types) {
+  const bool is_open = types.out(0) == Type::kUnknown || types.out(0) == Type::kInt64;
+  if (types.keywords.text("dtype") || !is_open) return types.run_stock();
+  if (types.in(0) == Type::kUnknown && types.out(0) == Type::kInt64) return false;
+  if (!is_integer(types.in(0))) return types.run_stock();
+  types.set_out(0, Type::kInt64);
+  return true;
+}
+
 }  // namespace extension

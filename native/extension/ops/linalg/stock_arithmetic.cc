@@ -1,6 +1,7 @@
 // The linear-algebra operators that keep their stock arithmetic.
 #include <set>
 
+#include "ops/elementwise/operands.h"
 #include "ops/linalg/stock.h"
 
 namespace extension {
@@ -55,6 +56,32 @@ bool infer_tensordot(ShapeInference& shapes) {
   return shapes.run_stock();
 }
 
+bool widened_trace(Call& call) {
+  if (call.in[0].type == call.out[0].type || call.in[0].size == 0) return false;
+  Call wide = call;
+  Buffer values;
+  wide.in[0].type = call.out[0].type;
+  wide.in[0].data = values.reserve(wide.in[0].bytes());
+  convert_to(wide.in[0], call.in[0]);
+  call.engine->run_stock(wide);
+  return true;
+}
+
+// The stock gradient is zero.
+Operator without_gradient(const char* name) {
+  return guarded_linalg(name, StockTrait::kFactorises).gradient([](GradientGraph& graph) {
+    auto gradients = graph.apply("_backward_unknown", {graph.gradient_of_output(0)});
+    if (graph.inputs() > 1) gradients.push_back(graph.apply("zeros_like", {graph.input(1)})[0]);
+    return gradients;
+  });
+}
+
+bool refuse_gradient(Call&) {
+  refuse(
+      "np.linalg.pinv, eig, eigh, eigvals and eigvalsh have no gradient. Detach their input, or "
+      "use np.linalg.svd or nd.linalg.syevd");
+}
+
 const Family family([]() -> Operators {
   return {
       guarded_linalg("_linalg_extractdiag").shapes(accept_empty_matrices),
@@ -78,14 +105,15 @@ const Family family([]() -> Operators {
       guarded_linalg("_backward_np_diagonal"),
       guarded_linalg("_np_dot"),
       guarded_linalg("_backward_np_dot"),
-      guarded_linalg("_np_trace"),
+      trying_first(widened_trace, guarded_linalg("_np_trace")).types(infer_total),
       guarded_linalg("_backward_np_trace"),
-      guarded_linalg("_npi_eig", StockTrait::kFactorises),
-      guarded_linalg("_npi_eigh", StockTrait::kFactorises),
-      guarded_linalg("_npi_eigvals", StockTrait::kFactorises),
-      guarded_linalg("_npi_eigvalsh", StockTrait::kFactorises),
-      guarded_linalg("_npi_pinv", StockTrait::kFactorises),
-      guarded_linalg("_npi_pinv_scalar_rcond", StockTrait::kFactorises),
+      without_gradient("_npi_eig"),
+      without_gradient("_npi_eigh"),
+      without_gradient("_npi_eigvals"),
+      without_gradient("_npi_eigvalsh"),
+      without_gradient("_npi_pinv"),
+      without_gradient("_npi_pinv_scalar_rcond"),
+      Operator("_backward_unknown").replace(refuse_gradient).new_backward(1, 1),
       guarded_linalg("_npi_svd", StockTrait::kFactorises),
       guarded_linalg("_backward_npi_svd"),
       guarded_linalg("_npi_tensordot").shapes(infer_tensordot),

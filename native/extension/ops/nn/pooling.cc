@@ -1,4 +1,5 @@
 // Pooling stays the engine's, but its backward pass must take the path that its forward pass took.
+#include "ops/nn/maxima.h"
 #include "ops/nn/precision.h"
 #include "ops/nn/requirements.h"
 #include "ops/nn/windows.h"
@@ -41,13 +42,21 @@ bool infer_shapes(ShapeInference& shapes) {
   return shapes.run_stock();
 }
 
+bool may_lose_nan(const Call& call) {
+  return call.keywords.text("pool_type").value_or("max") == "max" && may_hold_nan(call);
+}
+
+Operator pooling(const char* name) {
+  return Operator(name).when(may_lose_nan).wrap(pass_on_nan).shapes(infer_shapes);
+}
+
 double work(const Call& call) { return call.in[0].size + call.out[0].size; }
 
 const Family family([]() -> Operators {
   return {
-      Operator("Pooling").trains_when(keeps_maxima).costs(work).shapes(infer_shapes),
+      pooling("Pooling").trains_when(keeps_maxima).costs(work),
       Operator("_backward_Pooling").when(defeats_onednn).wrap(run_without_onednn).costs(work),
-      Operator("Pooling_v1").shapes(infer_shapes),
+      pooling("Pooling_v1"),
   };
 });
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/nn/maxima.h"
 #include "ops/nn/precision.h"
 #include "ops/nn/requirements.h"
 #include "ops/nn/values.h"
@@ -137,7 +138,11 @@ bool align(Call& call) {
 
 const Family family([]() -> Operators {
   return {
-      Operator("ROIPooling").check(require_filled_inputs).shapes(infer_shapes),
+      Operator("ROIPooling")
+          .check(require_filled_inputs)
+          .when(may_hold_nan)
+          .wrap(pass_on_nan)
+          .shapes(infer_shapes),
       Operator("_contrib_ROIAlign").shapes(infer_shapes).wrap(align),
       Operator("_contrib_RROIAlign").shapes(infer_shapes).check(check_rotated_boxes),
       Operator("_contrib_PSROIPooling").shapes(infer_sensitive_shapes).check(check_boxes),

@@ -55,7 +55,11 @@ const Family family([]() -> Operators {
       Operator("argmax_channel").replace(place_of(Fold::kMax, 1)),
       Operator("_npi_argmax").replace(place_of(Fold::kMax)),
       Operator("_npi_argmin").replace(place_of(Fold::kMin)),
-      Operator("_np_cumsum").replace(running_sums(false)).shapes(check_axis).adds(),
+      Operator("_np_cumsum")
+          .replace(running_sums(false))
+          .shapes(check_axis)
+          .types(infer_total)
+          .adds(),
       Operator("_backward_np_cumsum").replace(running_sums(true)).adds(),
   };
 });

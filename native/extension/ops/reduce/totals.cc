@@ -190,7 +190,7 @@ const Family family([]() -> Operators {
   return {
       reducing("sum", total(nd, Fold::kSum)),
       reducing("_backward_sum", spread_evenly(nd, false)),
-      reducing("_np_sum", total(np, Fold::kSum)),
+      reducing("_np_sum", total(np, Fold::kSum)).types(infer_total),
       reducing("_backward_np_sum", spread_evenly(np, false)),
       reducing("mean", mean(nd)),
       reducing("_backward_mean", spread_evenly(nd, true)),
@@ -206,7 +206,7 @@ const Family family([]() -> Operators {
 
       reducing("prod", total(nd, Fold::kProduct)),
       reducing("_backward_prod", product_backward(nd, "0 to 1", "prod'")),
-      reducing("_np_prod", total(np, Fold::kProduct)),
+      reducing("_np_prod", total(np, Fold::kProduct)).types(infer_total),
       reducing("_backward_np_prod", product_backward(np, "0 to 1", "prod'")),
       reducing("nanprod", total(nd, Fold::kProduct, "nan to 1")),
       reducing("_backward_nanprod", product_backward(nd, "0 and nan to 1", "nanprod'")),

@@ -31,8 +31,20 @@ Selection for_take(const Keywords& keywords, const Tensor& table, const Tensor& 
   return along_axis(table, axis, confined(indices, length, mode, lowest));
 }
 
+// Negative indices pad a sequence, and stand for 0.
+Integers below(const Tensor& given, Index length, const char* kind, const char* advice) {
+  Integers indices = whole_numbers(given);
+  for (Index& index : indices) {
+    index = std::max<Index>(index, 0);
+    require(index < length, "the ", kind, " ", index, " is past the last, which is ", length - 1,
+            advice);
+  }
+  return indices;
+}
+
 Selection for_embedding(const Keywords&, const Tensor& table, const Tensor& indices) {
-  return along_axis(table, 0, confined(indices, table.shape[0], "clip"));
+  return along_axis(table, 0,
+                    below(indices, table.shape[0], "index", ". Raise input_dim, or clip the data"));
 }
 
 Selection for_index_copy(const Keywords&, const Tensor& table, const Tensor& indices) {
@@ -55,7 +67,10 @@ Selection for_pick(const Keywords& keywords, const Tensor& table, const Tensor& 
   const Index inner = table.extent(axis + 1, table.ndim);
   require(indices.size == outer * inner, "index of shape ", indices,
           " does not suit data of shape ", table);
-  Integers places = confined(indices, length, keywords.text("mode").value_or("clip"));
+  Integers places =
+      keywords.flag("__labels__")
+          ? below(indices, length, "label", ". Count from 0, or give it a sample_weight of 0")
+          : confined(indices, length, keywords.text("mode").value_or("clip"));
   for (Index slab = 0; slab < outer; ++slab) {
     Index* place = places.data() + slab * inner;
     for (Index i = 0; i < inner; ++i) place[i] = (slab * length + place[i]) * inner + i;

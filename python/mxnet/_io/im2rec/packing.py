@@ -54,9 +54,11 @@ def _check_entries(path: str, entries: list[Entry], options: Namespace) -> None:
     if min(keys) < 0:
         raise DataError(f"{path} has the negative index {min(keys)}")
     if len(keys) < len(entries):
-        warnings.warn(f"{path} repeats indices; each will find only its last image", stacklevel=1)
+        raise DataError(
+            f"{path} repeats an index, which would hide an image; number its lines anew"
+        )
     if not options.pack_label and any(entry.labels[1:] for entry in entries):
-        warnings.warn(f"{path}: only the first label is stored without --pack-label", stacklevel=1)
+        raise DataError(f"{path} has several labels on a line; pass --pack-label to store them")
 
 
 def _in_order(entries: list[Entry], options: Namespace) -> Iterator[tuple[Entry, Future[bytes]]]:
@@ -79,7 +81,7 @@ def _record(entry: Entry, options: Namespace) -> bytes:
     elif not image_checks.inspect(path, data):
         notice = f"record iterators cannot decode files {image_checks.describe(data)}"
         warnings.warn(f"{notice}; without --pass-through, images are converted", stacklevel=1)
-    label = entry.labels if options.pack_label and entry.labels[1:] else entry.labels[0]
+    label = entry.labels if entry.labels[1:] else entry.labels[0]
     return bytes(recordio.pack(recordio.IRHeader(0, label, entry.key, 0), data))
 
 

@@ -10,10 +10,8 @@ import mxnet.ndarray as nd
 import mxnet.recordio as recordio
 import numpy as np
 
-from .. import image_checks, image_headers, pillow
-from ..errors import DataError, MXNetError
-
-_PILLOW_MODES = {1: "RGB", 0: "L", -1: None}
+from .. import opencv_arrays, pillow
+from ..errors import MXNetError
 
 
 class MissingLibrary(MXNetError):
@@ -29,7 +27,9 @@ def require_library() -> None:
 
 
 def recode(name: str, data: bytes, options: Namespace) -> bytes:
-    pixels = _decode(name, data, options.color)
+    pixels = opencv_arrays.decode(name, data, options.color)
+    if not recordio.cv2:
+        pixels = opencv_arrays.swap_red_and_blue(pixels) if pixels.ndim > 2 else pixels[..., None]
     height, width = pixels.shape[:2]
     short = min(height, width)
     if options.center_crop:
@@ -47,24 +47,3 @@ def recode(name: str, data: bytes, options: Namespace) -> bytes:
     return bytes(
         recordio.unpack(recordio.pack_img((0, 0, 0, 0), pixels, quality, options.encoding))[1]
     )
-
-
-def _decode(name: str, data: bytes, color: int) -> np.ndarray:
-    """In the channel order of the library that will encode it."""
-    header = image_checks.inspect(name, data)
-    if header and header.truncated and header.format == "JPEG":
-        data += image_headers.JPEG_END
-    # Pillow goes first with other formats, as it tells their size before it decodes them.
-    if recordio.cv2 and (header or not pillow.installed()):
-        pixels = recordio.cv2.imdecode(np.frombuffer(data, np.uint8), color)
-        if pixels is not None:
-            return np.asarray(pixels)
-    problem = f"{name} is {image_checks.describe(data)}, and cannot be decoded"
-    if not pillow.installed():
-        raise DataError(f"{problem}; {pillow.HOW_TO_INSTALL} for more formats")
-    pixels = pillow.decode(name, data, _PILLOW_MODES[color], upright=color >= 0)
-    if pixels is None:
-        raise DataError(problem)
-    if recordio.cv2 and pixels.shape[2] > 1:
-        return np.ascontiguousarray(pixels[..., [2, 1, 0, 3][: pixels.shape[2]]])
-    return pixels

@@ -18,7 +18,7 @@ def fully_connected(g: Builder, n: Node) -> Value:
 
 @converts("Embedding")
 def embedding(g: Builder, n: Node) -> Value:
-    rows = g.op("Clip", g.cast(n.x, np.int64), 0, n.inputs[1].example[0] - 1)
+    rows = g.op("Max", g.cast(n.x, np.int64), 0)
     return g.op("Gather", n.inputs[1], rows)
 
 

@@ -79,7 +79,7 @@ READING = [
     Row(
         "nd.Embedding",
         lambda at, table, input_dim, output_dim: take(table, at),
-        [Sample(indices([[3, 0], [3, 9]], "float32"), TABLE, input_dim=4, output_dim=3)],
+        [Sample(indices([[3, 0], [3, -1]], "float32"), TABLE, input_dim=4, output_dim=3)],
         types=ALL_TYPES[:3],
         large=[Sample(MANY, LONG, input_dim=700, output_dim=70)],
         ours=True,

@@ -15,7 +15,6 @@ SKIPS = {
     "dot": {"blocked:*5 axes": "the reference transposes only matrices"},
     "linalg.potri": {"blocked:*3 axes": "a factor that is stretched to 16 rows is nearly singular"},
 }
-ZERO_GRADIENT = {"no-gradient": "the engine gives a gradient of zero"}
 
 
 def row_of(cases):
@@ -28,7 +27,6 @@ def row_of(cases):
         [sample_of(each, (2,), 5, 3) for each in cases] + [sample_of(case, (19,), 4, 4)],
         types=("float64", "float32"),
         no_gradient="" if case.differentiable else UNREGISTERED,
-        known={} if case.differentiable or not case.is_numpy else ZERO_GRADIENT,
         skip=SKIPS.get(case.name, {}),
         normalise=case.normalise,
         large=[sample_of(case, (150,), 12, 13)],

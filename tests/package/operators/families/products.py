@@ -4,8 +4,6 @@ import numpy as np
 
 from operators import FLOATS, UNREGISTERED, Row, Sample, constant, positive, real
 
-from .linalg import ZERO_GRADIENT
-
 A, B, CUBE = real(2, 3), real(3, 4), real(2, 3, 4)
 SQUARE = real(3, 3) + 4 * np.eye(3)
 
@@ -185,7 +183,6 @@ ROWS = [
             Sample(CUBE, constant([1e-3, 0.7])),
             Sample(B.T, 1e-3),
         ],
-        known=ZERO_GRADIENT,
         no_gradient=UNREGISTERED,
     ),
     forms(
@@ -193,7 +190,6 @@ ROWS = [
         np.linalg.eigvalsh,
         [Sample(SQUARE, UPLO=side) for side in "LU"],
         no_gradient=UNREGISTERED,
-        known=ZERO_GRADIENT,
     ),
     forms("np.linalg.solve", np.linalg.solve, [(SQUARE, real(3))]),
     forms(
