@@ -31,20 +31,28 @@ Selection for_take(const Keywords& keywords, const Tensor& table, const Tensor& 
   return along_axis(table, axis, confined(indices, length, mode, lowest));
 }
 
-// Negative indices pad a sequence, and stand for 0.
-Integers below(const Tensor& given, Index length, const char* kind, const char* advice) {
-  Integers indices = whole_numbers(given);
-  for (Index& index : indices) {
-    index = std::max<Index>(index, 0);
-    require(index < length, "the ", kind, " ", index, " is past the last, which is ", length - 1,
-            advice);
-  }
-  return indices;
+Selection for_embedding(const Keywords&, const Tensor& table, const Tensor& indices) {
+  return along_axis(table, 0, confined(indices, table.shape[0], "clip"));
 }
 
-Selection for_embedding(const Keywords&, const Tensor& table, const Tensor& indices) {
-  return along_axis(table, 0,
-                    below(indices, table.shape[0], "index", ". Raise input_dim, or clip the data"));
+// Negative indices pad a sequence, and pass.
+void require_below(const Tensor& indices, Index length, const char* kind, const char* advice) {
+  for (const Index index : whole_numbers(indices)) {
+    require(index < length, "the ", kind, " ", index, " is past the last, which is ", length - 1,
+            ". ", advice);
+  }
+}
+
+void check_words(const Call& call) {
+  require_below(call.in[0], call.in[1].shape[0], "index", "Raise input_dim, or clip the data");
+}
+
+// Gluon's cross-entropy loss gives the hidden keyword.
+void check_labels(const Call& call) {
+  if (!call.keywords.flag("__labels__")) return;
+  const int axis = checked_axis(call.keywords.integer("axis").value_or(-1), call.in[0].ndim);
+  require_below(call.in[1], call.in[0].shape[axis], "label",
+                "Count from 0, or give it a sample_weight of 0");
 }
 
 Selection for_index_copy(const Keywords&, const Tensor& table, const Tensor& indices) {
@@ -67,10 +75,7 @@ Selection for_pick(const Keywords& keywords, const Tensor& table, const Tensor& 
   const Index inner = table.extent(axis + 1, table.ndim);
   require(indices.size == outer * inner, "index of shape ", indices,
           " does not suit data of shape ", table);
-  Integers places =
-      keywords.flag("__labels__")
-          ? below(indices, length, "label", ". Count from 0, or give it a sample_weight of 0")
-          : confined(indices, length, keywords.text("mode").value_or("clip"));
+  Integers places = confined(indices, length, keywords.text("mode").value_or("clip"));
   for (Index slab = 0; slab < outer; ++slab) {
     Index* place = places.data() + slab * inner;
     for (Index i = 0; i < inner; ++i) place[i] = (slab * length + place[i]) * inner + i;
@@ -179,9 +184,9 @@ const Family family([]() -> Operators {
   return {
       Operator("take").replace(reading(for_take)),
       Operator("_backward_take").replace(gradient_of_reading(for_take)).adds(),
-      Operator("Embedding").replace(reading(for_embedding, 1)),
+      Operator("Embedding").check(check_words).replace(reading(for_embedding, 1)),
       Operator("_backward_Embedding").replace(gradient_of_reading(for_embedding, 1)).adds(),
-      Operator("pick").replace(reading(for_pick)),
+      Operator("pick").check(check_labels).replace(reading(for_pick)),
       Operator("_backward_pick").replace(gradient_of_reading(for_pick)).adds(),
       Operator("gather_nd").replace(reading(for_coordinates<true>)),
       Operator("_backward_gather_nd").replace(gradient_of_reading(for_coordinates<false>)).adds(),
