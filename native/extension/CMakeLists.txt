@@ -33,7 +33,7 @@ include_directories(.)
 link_libraries(kernels OpenMP::OpenMP_CXX)
 
 # These see no type of MXNet's.
-file(GLOB_RECURSE neutral_sources CONFIGURE_DEPENDS call/*.cc ops/*.cc)
+file(GLOB_RECURSE neutral_sources CONFIGURE_DEPENDS call/*.cc fusion/*.cc ops/*.cc)
 add_library(operators OBJECT ${neutral_sources})
 precompile(operators
   <algorithm> <cmath> <functional> <memory> <optional> <random> <sstream> <string> <vector>)

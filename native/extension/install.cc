@@ -81,6 +81,12 @@ std::string install() {
     install_feature("loading", prepare_load_checks);
 #endif
     failure = install_feature("operators", prepare_operators_for_processor);
+#if ENGINE_IS_OPEN
+    install_feature("fused operators", prepare_stock_fusion);
+    install_feature("graphs", [&] {
+      return failure.empty() && !switch_is("MXNET_FUSE_GRAPHS", "0") ? prepare_fusion() : Changes();
+    });
+#endif
   }
   return failure.empty() ? kernels::chosen_isa_name() : "stock (" + failure + ")";
 }

@@ -25,6 +25,11 @@ Changes prepare_load_checks();
 Changes prepare_thread_resources();
 mxnet::ResourceManager* resource_manager();
 
+// Inference with a graph runs as a fusion/program.h.
+Changes prepare_fusion();
+// The engine's own fusion is applied only on request, and its operators follow their weights.
+Changes prepare_stock_fusion();
+
 // Repeated calls follow a policy/plan.h.
 Changes prepare_calls();
 // Makes the gradients of cond, foreach and while_loop honour their requests.

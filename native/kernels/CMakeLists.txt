@@ -34,6 +34,9 @@ file(GLOB plain_sources CONFIGURE_DEPENDS runtime/*.cc linalg/*.cc nn/*.cc tenso
 list(REMOVE_ITEM plain_sources ${family_sources})
 if(WIN32)
   list(REMOVE_ITEM plain_sources "${PROJECT_SOURCE_DIR}/runtime/pool.cc")
+else()
+  file(GLOB inference_sources CONFIGURE_DEPENDS inference/*.simd.cc)
+  list(APPEND family_sources ${inference_sources})
 endif()
 
 add_library(kernels STATIC ${plain_sources})

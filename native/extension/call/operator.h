@@ -75,6 +75,8 @@ struct Operator {
   }
 
   Operator& layouts(Layouts accepted) { return set(accepted_layouts, accepted); }
+  // Each result depends only on the inputs' values at its place, and `run` needs no engine.
+  Operator& pointwise() { return set(is_pointwise, true); }
   // The stock operator gets the other layouts, in place of `run` getting row-major copies.
   Operator& never_reorders() { return set(takes_copies, false); }
   // An output may be exactly an input. The stock operator is trusted where it declares the same.
@@ -115,6 +117,7 @@ struct Operator {
   std::function<bool(TypeInference&)> infer_types;
   std::function<GradientGraph::Values(GradientGraph&)> build_gradient;
   Layouts accepted_layouts = Layouts::kRowMajor;
+  bool is_pointwise = false;
   bool takes_copies = true;
   bool works_in_place = false;
   bool honours_add = false;

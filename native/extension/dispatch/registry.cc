@@ -3,6 +3,7 @@
 #include <deque>
 #include <set>
 #include <string_view>
+#include <unordered_map>
 
 #include "dispatch/treated.h"
 #if ENGINE_IS_OPEN
@@ -122,6 +123,18 @@ Changes prepare_operators() {
   prepare_graphs_and_calls(*all, changes);
   changes.push_back([all] { installed = all; });
   return changes;
+}
+
+const Treated* find_treated(const abi::Op* op) {
+  static const auto& by_operator = *[] {
+    auto* all = new std::unordered_map<const abi::Op*, const Treated*>;
+    for (const Treated& treated : *installed) (*all)[treated.op] = &treated;
+    return all;
+  }();
+  static const abi::AttributeTable<abi::AnyFunction> shapes("FInferShape");
+  const auto found = by_operator.find(op);
+  const bool is_same = found != by_operator.end() && found->second->priority == shapes.priority(op);
+  return is_same ? found->second : nullptr;
 }
 
 std::string describe_operators() {

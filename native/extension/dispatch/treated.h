@@ -45,6 +45,8 @@ struct Treated {
   const bool is_legacy = has("FExecType"), mutates_inputs = has("FMutateInputs"),
              infers_shapes = has("FInferShape"),
              takes_layouts = abi::AttributeTable<bool>("TIsMKLDNN").get(op);
+  // A library that overrides the operator raises it.
+  const int priority = abi::AttributeTable<abi::AnyFunction>("FInferShape").priority(op);
   const abi::InPlacePairs in_place_pairs =
       abi::AttributeTable<abi::InPlacePairs>("FInplaceOption").get(op);
   // Calls on the CPU that our function completed, and that went to the stock one.
@@ -55,6 +57,9 @@ struct Treated {
     return abi::AttributeTable<abi::AnyFunction>(attribute).has(op);
   }
 };
+
+// Null for an operator that a library has added or overridden since.
+const Treated* find_treated(const abi::Op* op);
 
 // These put the descriptor's functions in place of the stock ones.
 void prepare_compute(const Treated& treated, Changes& changes);

@@ -73,6 +73,10 @@ void note_call(const abi::Attributes& attributes, const abi::ArrayPointers& inpu
       elements, may_be_long ? estimate(*found->second, attributes, inputs, outputs) : 0);
 }
 
+void note_graph(const nnvm::Op* op, double work) {
+  tally = {op, 1, Index(std::min(work, kMostWork)), work, true};
+}
+
 PushedOperation::PushedOperation(abi::Operation& operation, mxnet::Context context) {
   if (!is_work(operation)) return;
   const bool is_alone = note_work_queued();

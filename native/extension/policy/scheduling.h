@@ -17,6 +17,9 @@ void allow_short_calls_at_once(const Treated& treated);
 void note_call(const abi::Attributes& attributes, const abi::ArrayPointers& inputs,
                const abi::ArrayPointers& outputs);
 
+// The same for a whole graph, with its work in elements.
+void note_graph(const nnvm::Op* op, double work);
+
 // Lives while an operation is pushed, and runs it there if that pays.
 class PushedOperation {
  public:

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 from mxnet_feedstock import boa, matrix, tools
 from mxnet_feedstock.paths import ROOT
@@ -13,7 +14,7 @@ found = {}
 for folder in sys.argv[2:]:
     ((meta, _, _),) = api.render(folder, finalize=False, bypass_env_check=True)
     meta.check_fields()
-    found[meta.name()] = meta.meta | {"dist": meta.dist()}
+    found[meta.dist()] = meta.meta
 with open(sys.argv[1], "w") as file:
     json.dump(found, file)
 """
@@ -29,8 +30,7 @@ def test_derived_recipes_render_to_the_same_packages_and_tests(tmp_path):
     found = json.loads((tmp_path / "found.json").read_bytes())
 
     for output in outputs:
-        meta = found.pop(output.name)
-        assert output.file.endswith(f"/{meta['dist']}.conda")
+        meta = found.pop(Path(output.file).stem)
         run = output.specs(output.recipe["requirements"]["run"])
         assert meta["requirements"]["run"] == list(run)
         if output.name == "libmxnet-blas":

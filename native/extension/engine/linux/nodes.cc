@@ -38,6 +38,10 @@ std::vector<nnvm::ObjectPtr>& control_dependencies_of(nnvm::Node& node) {
   return behind_keywords(node.control_deps);
 }
 
+const std::vector<std::shared_ptr<nnvm::Symbol>>& subgraphs_of(nnvm::Node& node) {
+  return behind_keywords(node.attrs.subgraphs);
+}
+
 void CopiedAttributes::find_functions() {
   copy_ = reinterpret_cast<decltype(copy_)>(engine_function("_ZN4nnvm9NodeAttrsC1ERKS0_"));
   destroy_ = reinterpret_cast<decltype(destroy_)>(engine_function("_ZN4nnvm9NodeAttrsD1Ev"));

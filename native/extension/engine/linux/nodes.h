@@ -12,6 +12,7 @@ nnvm::ObjectPtr make_node(const nnvm::Op* op, const KeywordList& keywords);
 
 Entries& inputs_of(nnvm::Node& node);
 std::vector<nnvm::ObjectPtr>& control_dependencies_of(nnvm::Node& node);
+const std::vector<std::shared_ptr<nnvm::Symbol>>& subgraphs_of(nnvm::Node& node);
 unsigned output_count(const nnvm::Node& node);
 
 // Only the engine can copy attributes in its own layout.

@@ -202,7 +202,13 @@ bool Formula::write_with(const Call& call, const Shape& full, const Output& whol
 }
 
 Operator elementwise(const std::string& name, Run run, Layouts layouts) {
-  return Operator(name).replace(run).when(has_no_bfloat16).in_place().adds().layouts(layouts);
+  return Operator(name)
+      .replace(run)
+      .when(has_no_bfloat16)
+      .in_place()
+      .adds()
+      .layouts(layouts)
+      .pointwise();
 }
 
 Run forward(Formula formula) {

@@ -1,79 +1,18 @@
 // The fused RNN, LSTM and GRU. oneDNN's ignores dropout, lengths and clipping, and the stock
 // fallback has wrong gradients when stacked.
+#include "ops/nn/rnn.h"
+
 #include <algorithm>
 #include <memory>
 
-#include "call/operator.h"
-#include "nn/recurrent.h"
-
 namespace extension {
 namespace {
-
-using kernels::CellKind;
-
-struct Network {
-  explicit Network(const Keywords& given)
-      : cell{kind_of(*given.text("mode")), *given.integer("state_size")},
-        layers(*given.integer("num_layers")),
-        directions(given.flag("bidirectional") ? 2 : 1),
-        projection(given.integer("projection_size")),
-        state_size(projection.value_or(cell.size)),
-        dropout(given.real("p").value_or(0)),
-        has_memory(cell.kind == CellKind::kLstm),
-        has_lengths(given.flag("use_sequence_length")),
-        gives_states(given.flag("state_outputs")) {
-    require(cell.size > 0, "state_size must be positive");
-    require(layers > 0, "num_layers must be positive");
-    require(!projection || (has_memory && state_size > 0 && state_size <= cell.size),
-            "projection_size needs an LSTM, and must be between 1 and state_size");
-    const auto lowest = given.real("lstm_state_clip_min"),
-               highest = given.real("lstm_state_clip_max");
-    if (!lowest && !highest) return;
-    require(has_memory && lowest && highest && *lowest <= *highest,
-            "lstm_state_clip_min needs an LSTM, and an lstm_state_clip_max that is no lower");
-    cell = {cell.kind, cell.size, true, given.flag("lstm_state_clip_nan"), *lowest, *highest};
-  }
-
-  static CellKind kind_of(std::string_view mode) {
-    return mode == "lstm"       ? CellKind::kLstm
-           : mode == "gru"      ? CellKind::kGru
-           : mode == "rnn_tanh" ? CellKind::kTanh
-                                : CellKind::kRelu;
-  }
-
-  Index output_size() const { return directions * state_size; }
-
-  // By layer and direction. All the matrices come before all the biases.
-  template <class T>
-  std::vector<kernels::RecurrentWeights<T>> split(T* parameters, Index input_size) const {
-    const auto take = [&](Index count) { return std::exchange(parameters, parameters + count); };
-    const Index width = cell.gates() * cell.size;
-    std::vector<kernels::RecurrentWeights<T>> all(layers * directions);
-    for (Index i = 0; i < layers * directions; ++i) {
-      all[i].input = take(width * (i < directions ? input_size : output_size()));
-      all[i].state = take(width * state_size);
-      all[i].projection = projection ? take(state_size * cell.size) : nullptr;
-    }
-    for (auto& weights : all) {
-      weights.input_bias = take(width);
-      weights.state_bias = take(width);
-    }
-    return all;
-  }
-
-  kernels::Cell cell;
-  Index layers, directions;
-  std::optional<Index> projection;
-  Index state_size;
-  float dropout;
-  bool has_memory, has_lengths, gives_states;
-};
 
 // Runs the layers, and keeps what their backward pass needs.
 template <class T>
 class Stack {
  public:
-  Stack(const Network& network, const Tensor& data, std::vector<Index> lengths)
+  Stack(const RecurrentNetwork& network, const Tensor& data, std::vector<Index> lengths)
       : net_(network),
         steps_(data.shape[0]),
         batch_(data.shape[1]),
@@ -175,7 +114,7 @@ class Stack {
     }
   }
 
-  const Network net_;
+  const RecurrentNetwork net_;
   const Index steps_, batch_, input_size_;
   const std::vector<Index> lengths_;
   std::vector<kernels::RecurrentPass<T>> passes_;
@@ -201,7 +140,7 @@ void deliver(const Output& output, void* values) {
 // The inputs are the data, the parameters, the state, and perhaps the memory and the lengths.
 template <class T>
 bool forward(Call& call) {
-  const Network net(call.keywords);
+  const RecurrentNetwork net(call.keywords);
   const Tensor& data = call.in[0];
   std::vector<Index> lengths;
   if (net.has_lengths)
@@ -225,7 +164,7 @@ bool forward(Call& call) {
 // state and its gradient; and the memory, the last memory and its gradient.
 template <class T>
 bool backward(Call& call) {
-  const Network net(call.keywords);
+  const RecurrentNetwork net(call.keywords);
   const auto* stack = std::any_cast<std::shared_ptr<Stack<T>>>(call.state);
   if (!stack || net.has_lengths) {
     for (const Output& output : call.out) {
@@ -262,7 +201,7 @@ bool backward(Call& call) {
 }
 
 bool infer_shapes(ShapeInference& shapes) {
-  Network{shapes.keywords};
+  RecurrentNetwork{shapes.keywords};
   return shapes.run_stock();
 }
 

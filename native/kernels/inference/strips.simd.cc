@@ -1,0 +1,137 @@
+// The inner loop of every product with packed weights. Each sum goes in the order of its terms.
+#include <array>
+#include <utility>
+
+#include "inference/finishing.h"
+
+namespace kernels::ISA {
+namespace {
+
+constexpr Index kMostRows = kLanes == 16 ? 8 : 6;
+constexpr Index most_rows(Index vectors) { return vectors == 4 ? 6 : kMostRows; }
+
+// This many terms of a strip stay in the second cache while all rows pass.
+constexpr Index kMostTerms = 512;
+
+struct Tile {
+  const float* const* rows;
+  const Index* offsets;
+  Index runs, first, length;
+  const float *weights, *coming;
+  // Where sums wait between blocks of terms.
+  float* sums;
+  bool resumes;
+};
+
+template <Index kRows, Index kVectors>
+void multiply_tile(const Tile& tile) {
+  Floats sums[kRows][kVectors];
+  UNROLL for (Index i = 0; i < kRows; ++i) {
+    UNROLL for (Index j = 0; j < kVectors; ++j) {
+      sums[i][j] = tile.resumes ? Floats::load_unaligned(tile.sums + (i * kVectors + j) * kLanes)
+                                : Floats(0);
+    }
+  }
+  const float *weights = tile.weights, *coming = tile.coming;
+  const float* rows[kRows];
+  UNROLL for (Index i = 0; i < kRows; ++i) rows[i] = tile.rows[i];
+  for (Index run = 0; run < tile.runs; ++run) {
+    const Index first = tile.offsets[run] + tile.first, end = first + tile.length;
+    _Pragma("GCC unroll 2") for (Index k = first; k < end; ++k) {
+      Floats factors[kVectors];
+      UNROLL for (Index j = 0; j < kVectors; ++j) {
+        factors[j] = Floats::load_unaligned(weights + j * kLanes);
+      }
+      __builtin_prefetch(coming, 0, 2);
+      weights += kVectors * kLanes, coming += kLanes;
+      UNROLL for (Index i = 0; i < kRows; ++i) {
+        const Floats value(rows[i][k]);
+        UNROLL for (Index j = 0; j < kVectors; ++j) {
+          sums[i][j] = xsimd::fma(value, factors[j], sums[i][j]);
+        }
+      }
+    }
+  }
+  UNROLL for (Index i = 0; i < kRows; ++i) {
+    UNROLL for (Index j = 0; j < kVectors; ++j) {
+      sums[i][j].store_unaligned(tile.sums + (i * kVectors + j) * kLanes);
+    }
+  }
+}
+
+using TileKernel = void (*)(const Tile&);
+
+template <size_t... kPlaces>
+constexpr auto all_kernels(std::index_sequence<kPlaces...>) {
+  constexpr auto vectors = [](Index place) { return place / kMostRows + 1; };
+  return std::array<TileKernel, sizeof...(kPlaces)>{
+      multiply_tile<least(kPlaces % kMostRows + 1, most_rows(vectors(kPlaces))),
+                    vectors(kPlaces)>...};
+}
+constexpr auto kKernels = all_kernels(std::make_index_sequence<kMostRows * Strips::kMostVectors>());
+
+// Calls done(first row, rows, their sums) for each tile. `sums` has room for all rows.
+template <class Done>
+INLINE void multiply_tiles(const StripProduct& p, float* sums, bool keeps_sums, const Done& done) {
+  const Index vectors = p.width / kLanes, tiles = pieces(p.row_count, most_rows(vectors));
+  const Index blocks = pieces(p.run_length, kMostTerms), length = pieces(p.run_length, blocks);
+  const Index runs = blocks > 1 ? 1 : pieces(p.runs, pieces(p.runs, kMostTerms / length));
+  const Index height = p.row_count / tiles, taller = p.row_count % tiles;
+  keeps_sums |= blocks > 1 || runs < p.runs;
+  Tile tile{};
+  tile.weights = p.strip;
+  for (Index run = 0; run < p.runs; run += runs) {
+    for (Index first = 0; first < p.run_length; first += length, tile.resumes = true) {
+      tile.offsets = p.offsets + run, tile.first = p.shift + first;
+      tile.runs = least(runs, p.runs - run), tile.length = least(length, p.run_length - first);
+      const Index terms = tile.runs * tile.length;
+      const bool is_last = run + runs >= p.runs && first + length >= p.run_length;
+      for (Index i = 0, row = 0; i < tiles; ++i) {
+        const Index rows = height + (i < taller);
+        tile.rows = p.rows + row, tile.sums = sums + (keeps_sums ? row * p.width : 0);
+        // The first tiles fetch the next weights between them.
+        tile.coming = tile.weights + (i < vectors ? (vectors + i) * terms * kLanes : 0);
+        kKernels[(vectors - 1) * kMostRows + rows - 1](tile);
+        if (is_last) done(row, rows, tile.sums);
+        row += rows;
+      }
+      tile.weights += terms * p.width;
+    }
+  }
+}
+
+}  // namespace
+
+void multiply_strip(const StripProduct& product, float* sums) {
+  multiply_tiles(product, sums, true, [](Index, Index, const float*) {});
+}
+
+void multiply_strip(const StripProduct& product, const Finish& finish, Index first_row,
+                    Index channel, Index columns) {
+  alignas(64) float room[kMostRowsAtOnce * Strips::kMostVectors * kLanes];
+  multiply_tiles(product, room, false, [&](Index row, Index rows, const float* sums) {
+    for (Index j = 0; j < columns; j += kLanes) {
+      const Finisher finisher(finish, channel + j, columns - j);
+      for (Index i = 0; i < rows; ++i) {
+        finisher(first_row + row + i, Floats::load_unaligned(sums + i * product.width + j));
+      }
+    }
+    apply_curve(finish, first_row + row, rows, channel, columns);
+  });
+}
+
+void apply_curve(const Finish& finish, Index first_row, Index rows, Index channel, Index channels) {
+  if (finish.activation < Activation::kGelu) return;
+  for (Index row = first_row; row < first_row + rows; ++row) {
+    float* values = finish.out.at(row, channel);
+    if (finish.activation == Activation::kGelu) {
+      Gelu<kIsa, float>::forward(channels, values, values);
+    } else if (finish.activation == Activation::kSigmoid) {
+      map_row(channels, values, sigmoid<float>, values);
+    } else {
+      map_row(channels, values, hyperbolic_tangent<float>, values);
+    }
+  }
+}
+
+}  // namespace kernels::ISA
