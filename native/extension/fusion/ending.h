@@ -10,7 +10,7 @@ namespace inference = kernels::inference;
 
 // What a node keeps in the Store. A recurrent layer's matrices count up from the last. Factors
 // count down by the node's result, since other shapes may give it another ending.
-enum Purpose { kFactors, kPacked, kTransformed, kResults };
+enum Purpose { kFactors, kPacked, kTransformed, kQuantized, kResults };
 
 class CompiledEnding {
  public:

@@ -13,7 +13,7 @@
 
 namespace extension::fusion {
 
-using kernels::inference::Activation;
+using kernels::inference::Activation, kernels::inference::Range;
 
 // The number of a value, or of a node.
 using Id = int;
@@ -78,6 +78,9 @@ struct Node {
   std::function<EngineRun()> prepare;
   // Its own operator and name, and those of the nodes that it has absorbed.
   std::string label;
+
+  // Of the data, if the user has quantised and calibrated this node.
+  std::optional<Range> range;
 
   // Null until a rule claims the node.
   Compile compile = nullptr;

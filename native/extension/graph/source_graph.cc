@@ -114,19 +114,26 @@ std::vector<size_t> share_resources(const abi::Attributes& attributes,
 
 }  // namespace source
 
-SourceGraph::SourceGraph(nnvm::Symbol symbol) : symbol_(std::move(symbol)) {
-  for (const nnvm::Node* node : source::in_order(symbol_)) {
-    if (!node->attrs.op) variables.push_back(node);
-  }
+SourceGraph::SourceGraph(nnvm::Symbol symbol)
+    : variables(variables_of(symbol)), symbol_(std::move(symbol)) {
   fusion::Ids arguments;
   for (const nnvm::Node* variable : variables) {
     arguments.push_back(values_++);
     is_parameter_.push_back(source::looks_like_parameter(*variable));
   }
-  outputs_ = read(symbol_, &arguments);
+  outputs_ = read(symbol_, arguments);
+  for (const fusion::Id output : outputs_) require(output >= 0, "an output is quantised");
 }
 
-fusion::Ids SourceGraph::read(const nnvm::Symbol& symbol, const fusion::Ids* arguments) {
+std::vector<const nnvm::Node*> SourceGraph::variables_of(const nnvm::Symbol& symbol) {
+  std::vector<const nnvm::Node*> found;
+  for (const nnvm::Node* node : source::in_order(symbol)) {
+    if (!node->attrs.op) found.push_back(node);
+  }
+  return found;
+}
+
+fusion::Ids SourceGraph::read(const nnvm::Symbol& symbol, const fusion::Ids& arguments) {
   std::unordered_map<const nnvm::Node*, fusion::Ids> results;
   const auto values_of = [&](const abi::Entries& entries) {
     fusion::Ids values;
@@ -136,30 +143,38 @@ fusion::Ids SourceGraph::read(const nnvm::Symbol& symbol, const fusion::Ids* arg
   };
   size_t taken = 0;
   for (nnvm::Node* node : source::in_order(symbol)) {
-    const abi::Attributes& attributes = node->attrs;
-    require(abi::control_dependencies_of(*node).empty(), attributes.name, " needs the engine");
-    fusion::Ids& out = results[node];
-    if (!attributes.op) {
-      out = {arguments->at(taken++)};
-      continue;
-    }
+    require(abi::control_dependencies_of(*node).empty(), node->attrs.name, " needs the engine");
     const fusion::Ids in = values_of(abi::inputs_of(*node));
-    const std::string& op = attributes.op->name;
-    // The engine's own fusion holds the nodes that it was made from.
-    if ((op == "_sg_mkldnn_conv" || op == "_sg_mkldnn_fully_connected") &&
-        !Keywords(&attributes).flag("quantized")) {
-      out = read(*abi::subgraphs_of(*node).at(0), &in);
-      continue;
+    if (!node->attrs.op) {
+      results[node] = {arguments.at(taken++)};
+    } else if (const auto special = read_special(*node, in)) {
+      results[node] = *special;
+    } else {
+      source::require_runnable(node->attrs);
+      results[node] = add_node(*node, in);
     }
-    source::require_runnable(attributes);
-    for (unsigned i = 0; i < abi::output_count(*node); ++i) out.push_back(values_++);
-    nodes_.push_back({&attributes, in, out});
-    const bool has_weights =
-        op == "Convolution" || op == "Deconvolution" || op == "FullyConnected" || op == "RNN";
-    if (has_weights && in[1] < fusion::Id(variables.size())) is_parameter_[in[1]] = true;
   }
-  require(taken == arguments->size(), "a fused node has other inputs than its parts");
   return values_of(symbol.outputs);
+}
+
+fusion::Ids SourceGraph::add_node(const nnvm::Node& node, const fusion::Ids& in) {
+  for (const fusion::Id value : in)
+    require(value >= 0, node.attrs.name, " reads a quantised array");
+  fusion::Ids out;
+  for (unsigned i = 0; i < abi::output_count(node); ++i) out.push_back(values_++);
+  nodes_.push_back({&node.attrs, in, out});
+  const std::string& op = node.attrs.op->name;
+  const bool has_weights =
+      op == "Convolution" || op == "Deconvolution" || op == "FullyConnected" || op == "RNN";
+  if (has_weights && in[1] < fusion::Id(variables.size())) is_parameter_[in[1]] = true;
+  return out;
+}
+
+const nnvm::Node& SourceGraph::made_node(const char* op, const KeywordList& keywords,
+                                         const std::string& name) {
+  made_.push_back(abi::make_node(nnvm::Op::Get(op), keywords));
+  made_.back()->attrs.name = name;
+  return *made_.back();
 }
 
 // Some shapes, such as those of a recurrent layer's first states, come from later nodes.
@@ -223,6 +238,9 @@ fusion::Graph SourceGraph::at_shapes(const abi::ArrayPointers& inputs,
     require(graph[id].size() > 0, "an array is empty");
     require(is_arithmetic(graph[id].type), "bfloat16 is left to oneDNN");
   }
+  for (const fusion::Id value : must_be_floats_) {
+    require(graph[value].type == Type::kFloat32, "its input is quantised");
+  }
   for (const fusion::Id output : outputs_) ++graph[output].readers;
   for (const Node& node : nodes_) {
     const fusion::Id number = graph.nodes.size();
@@ -245,9 +263,18 @@ fusion::Graph SourceGraph::at_shapes(const abi::ArrayPointers& inputs,
       return source::engine_run(*attributes, in_shapes, in_types,
                                 source::share_resources(*attributes, requests), context);
     };
-    graph.nodes.push_back({op, attributes, number, node.in, node.out,
-                           &find_treated(attributes->op)->ours, draws, prepare,
-                           op + " " + attributes->name});
+    graph.nodes.push_back({op,
+                           attributes,
+                           number,
+                           node.in,
+                           node.out,
+                           &find_treated(attributes->op)->ours,
+                           draws,
+                           prepare,
+                           op + " " + attributes->name,
+                           {}});
+    if (node.is_quantized && ranges_.count(node.in[0]))
+      graph.nodes.back().range = ranges_.at(node.in[0]);
   }
   return graph;
 }

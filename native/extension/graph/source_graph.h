@@ -4,6 +4,8 @@
 
 #include <nnvm/symbolic.h>
 
+#include <map>
+
 #include "dispatch/treated.h"
 #include "engine/linux/threaded_engine.h"
 #include "fusion/graph.h"
@@ -25,13 +27,23 @@ class SourceGraph {
   struct Node {
     const abi::Attributes* attributes;
     fusion::Ids in, out;
+    bool is_quantized = false;
   };
-  fusion::Ids read(const nnvm::Symbol& symbol, const fusion::Ids* arguments);
+  static std::vector<const nnvm::Node*> variables_of(const nnvm::Symbol& symbol);
+  fusion::Ids read(const nnvm::Symbol& symbol, const fusion::Ids& arguments);
+  fusion::Ids add_node(const nnvm::Node& node, const fusion::Ids& in);
+  const nnvm::Node& made_node(const char* op, const KeywordList& keywords, const std::string& name);
+  // In graph/quantized_nodes.cc. Nothing, unless the engine has fused or quantised the node.
+  std::optional<fusion::Ids> read_special(nnvm::Node& node, const fusion::Ids& in);
+  fusion::Ids float_operands(const fusion::Ids& in, size_t count);
   void infer(abi::Shapes& shapes, abi::Types& types) const;
 
   const nnvm::Symbol symbol_;
   std::vector<Node> nodes_;
   fusion::Ids outputs_;
+  std::vector<nnvm::ObjectPtr> made_;
+  std::map<fusion::Id, fusion::Range> ranges_;
+  fusion::Ids must_be_floats_;
   std::vector<bool> is_parameter_;
   fusion::Id values_ = 0;
 };

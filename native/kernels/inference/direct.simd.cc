@@ -12,8 +12,8 @@ namespace {
 using namespace kernels::ISA;
 
 // Gives `grid` its padding, in `buffer`.
-Rows padded(Rows in, Grid& grid, const Window& window, Index channels, Buffer& buffer) {
-  const Index* pad = window.pad;
+Rows padded(const Convolution& layer, Rows in, Grid& grid, Buffer& buffer) {
+  const Index *pad = layer.window.pad, channels = layer.groups * layer.inputs;
   if (pad[0] + pad[1] + pad[2] == 0) return in;
   const Grid given = grid;
   for (int axis = 0; axis < 3; ++axis) grid.size[axis] += 2 * pad[axis];
@@ -24,17 +24,17 @@ Rows padded(Rows in, Grid& grid, const Window& window, Index channels, Buffer& b
       const Index y = line % grid.size[1] - pad[1], z = line / grid.size[1] % grid.size[0] - pad[0];
       float* target = result.at(line * width);
       if (y < 0 || y >= given.size[1] || z < 0 || z >= given.size[0]) {
-        std::fill_n(target, width * channels, 0.f);
+        std::fill_n(target, width * channels, layer.padding);
         continue;
       }
       const Index member = line / (grid.size[0] * grid.size[1]), length = given.size[2];
       const float* source = in.at(((member * given.size[0] + z) * given.size[1] + y) * length);
-      target = std::fill_n(target, pad[2] * channels, 0.f);
+      target = std::fill_n(target, pad[2] * channels, layer.padding);
       const Index run = in.stride == channels ? length : 1;
       for (Index x = 0; x < length; x += run) {
         target = std::copy_n(source + x * in.stride, run * channels, target);
       }
-      std::fill_n(target, pad[2] * channels, 0.f);
+      std::fill_n(target, pad[2] * channels, layer.padding);
     }
   });
   return result;
@@ -91,7 +91,7 @@ void Direct<isa>::run(const Convolution& layer, Rows in, const float* packed,
   Buffer buffer;
   Grid grid = layer.in;
   const Window& window = layer.window;
-  in = padded(in, grid, window, layer.groups * layer.inputs, buffer);
+  in = padded(layer, in, grid, buffer);
   const Index joined = in.stride == layer.inputs && window.dilation[2] == 1 ? window.kernel[2] : 1;
   std::vector<Index> offsets;
   for (Index tap = 0; tap < window.taps(); tap += joined) {
@@ -125,7 +125,7 @@ void Direct<isa>::run(const Convolution& layer, Rows in, const float* packed,
         const Index column = strips.first(strip);
         multiply_strip({starts, count, offsets.data(), Index(offsets.size()), joined * layer.inputs,
                         packed + (group * strips.vectors * kLanes + column) * terms,
-                        strips.width(strip), group * layer.inputs},
+                        strips.width(strip), group * layer.inputs, layer.has_bytes},
                        finish, first, group * layer.outputs + column, strips.used(strip));
       }
     }

@@ -30,6 +30,10 @@ struct Window {
   Index kernel[3], stride[3], pad[3], dilation[3];
 };
 
+struct Range {
+  float lowest, highest;
+};
+
 enum class Activation { kNone, kClamp, kLeak, kGelu, kSigmoid, kTanh };
 
 // result = activation(sum * scale + shift + before) + after, while the sum is still in a register.

@@ -87,6 +87,8 @@ struct StripProduct {
   Index width;
   // Added to every offset.
   Index shift = 0;
+  // As in inference::Convolution.
+  bool has_bytes = false;
 };
 
 constexpr Index kMostRowsAtOnce = 192;

@@ -14,6 +14,9 @@ struct Convolution {
   Window window;
   // Of one group, except in a depthwise layer.
   Index inputs, outputs, groups = 1;
+  // For Quantized: each float is four bytes, unsigned in the input and signed in the weights.
+  bool has_bytes = false;
+  float padding = 0;
 };
 
 // `weights` are row-major, as (outputs, inputs, taps). Packing does not depend on the grids.
@@ -39,6 +42,17 @@ struct Winograd {
   static void pack(const Convolution&, const float* weights, float* packed);
   // Returns false, with unspecified results, unless its sums are all finite.
   static bool run(const Convolution&, Rows in, const float* packed, const Finish&);
+};
+
+// A layer of one group in 8 bits. Its input is clipped to `range`.
+template <Isa>
+struct Quantized {
+  // Whether the processor has VNNI. Without it, nothing else here may be called.
+  static bool is_quick();
+  static Index packed_size(const Convolution&);
+  static void pack(const Convolution&, const float* weights, float* packed);
+  // Returns false, having written nothing, unless the input is finite.
+  static bool run(const Convolution&, Range range, Rows in, const float* packed, const Finish&);
 };
 
 struct Pooling {

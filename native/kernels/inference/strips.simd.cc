@@ -23,7 +23,21 @@ struct Tile {
   bool resumes;
 };
 
-template <Index kRows, Index kVectors>
+// With bytes, each lane of `sum` is an integer, and takes four products.
+template <bool kHasBytes>
+INLINE void add_products(Floats& sum, Floats values, Floats factors) {
+  if constexpr (!kHasBytes) sum = xsimd::fma(values, factors, sum);
+  // By name, so that these kernels need no instruction set of their own.
+#if defined(__AVX512F__)
+  else
+    asm("vpdpbusd %2, %1, %0" : "+v"(sum.data) : "v"(values.data), "v"(factors.data));
+#elif defined(__AVX2__)
+  else
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.data) : "x"(values.data), "x"(factors.data));
+#endif
+}
+
+template <Index kRows, Index kVectors, bool kHasBytes>
 void multiply_tile(const Tile& tile) {
   Floats sums[kRows][kVectors];
   UNROLL for (Index i = 0; i < kRows; ++i) {
@@ -47,7 +61,7 @@ void multiply_tile(const Tile& tile) {
       UNROLL for (Index i = 0; i < kRows; ++i) {
         const Floats value(rows[i][k]);
         UNROLL for (Index j = 0; j < kVectors; ++j) {
-          sums[i][j] = xsimd::fma(value, factors[j], sums[i][j]);
+          add_products<kHasBytes>(sums[i][j], value, factors[j]);
         }
       }
     }
@@ -61,14 +75,15 @@ void multiply_tile(const Tile& tile) {
 
 using TileKernel = void (*)(const Tile&);
 
-template <size_t... kPlaces>
+template <bool kHasBytes, size_t... kPlaces>
 constexpr auto all_kernels(std::index_sequence<kPlaces...>) {
   constexpr auto vectors = [](Index place) { return place / kMostRows + 1; };
   return std::array<TileKernel, sizeof...(kPlaces)>{
-      multiply_tile<least(kPlaces % kMostRows + 1, most_rows(vectors(kPlaces))),
-                    vectors(kPlaces)>...};
+      multiply_tile < least(kPlaces % kMostRows + 1, most_rows(vectors(kPlaces))), vectors(kPlaces),
+      kHasBytes && (kLanes > 4) > ...};
 }
-constexpr auto kKernels = all_kernels(std::make_index_sequence<kMostRows * Strips::kMostVectors>());
+constexpr auto kPlaces = std::make_index_sequence<kMostRows * Strips::kMostVectors>();
+constexpr std::array kKernels{all_kernels<false>(kPlaces), all_kernels<true>(kPlaces)};
 
 // Calls done(first row, rows, their sums) for each tile. `sums` has room for all rows.
 template <class Done>
@@ -91,7 +106,7 @@ INLINE void multiply_tiles(const StripProduct& p, float* sums, bool keeps_sums, 
         tile.rows = p.rows + row, tile.sums = sums + (keeps_sums ? row * p.width : 0);
         // The first tiles fetch the next weights between them.
         tile.coming = tile.weights + (i < vectors ? (vectors + i) * terms * kLanes : 0);
-        kKernels[(vectors - 1) * kMostRows + rows - 1](tile);
+        kKernels[p.has_bytes][(vectors - 1) * kMostRows + rows - 1](tile);
         if (is_last) done(row, rows, tile.sums);
         row += rows;
       }
@@ -113,7 +128,9 @@ void multiply_strip(const StripProduct& product, const Finish& finish, Index fir
     for (Index j = 0; j < columns; j += kLanes) {
       const Finisher finisher(finish, channel + j, columns - j);
       for (Index i = 0; i < rows; ++i) {
-        finisher(first_row + row + i, Floats::load_unaligned(sums + i * product.width + j));
+        const auto sum = Floats::load_unaligned(sums + i * product.width + j);
+        finisher(first_row + row + i,
+                 product.has_bytes ? xsimd::to_float(xsimd::bitwise_cast<std::int32_t>(sum)) : sum);
       }
     }
     apply_curve(finish, first_row + row, rows, channel, columns);

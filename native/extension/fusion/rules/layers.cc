@@ -12,13 +12,14 @@ using inference::Convolution;
 constexpr inference::Window kOnePixel{{1, 1, 1}, {1, 1, 1}, {0, 0, 0}, {1, 1, 1}};
 
 template <template <kernels::Isa> class Method>
-const float* packed(const Convolution& layer, Frame& frame, Id origin, Place weights) {
+const float* packed(const Convolution& layer, Frame& frame, Id origin, Place weights,
+                    Purpose purpose = kPacked) {
   return kernels::dispatch([&](auto isa) {
     const auto pack = [&](Store::Entry& entry) {
       Method<isa>::pack(layer, frame.floats(weights), static_cast<float*>(entry.data));
     };
     const Index bytes = Method<isa>::packed_size(layer) * sizeof(float);
-    return static_cast<const float*>(frame.kept(origin, kPacked, {weights}, bytes, pack).data);
+    return static_cast<const float*>(frame.kept(origin, purpose, {weights}, bytes, pack).data);
   });
 }
 
@@ -55,10 +56,18 @@ Step layer_step(const Node& node, Builder& builder, const Convolution& layer, Pl
                 bool tries_winograd = false) {
   const Place weights = builder.row_major(node.in[1]);
   builder.count_work(layer.out.pixels() * builder[node.in[1]].size() / kProductsPerElement);
-  return [=, origin = node.origin, ending = CompiledEnding(node, builder)](Frame& frame) {
+  return [=, origin = node.origin, range = node.range,
+          ending = CompiledEnding(node, builder)](Frame& frame) {
     const inference::Finish finish = ending(frame);
-    if (tries_winograd && by_winograd(layer, frame, origin, weights, frame.rows(in), finish))
+    const auto in_bytes = [&](auto isa) {
+      const float* factor = packed<inference::Quantized>(layer, frame, origin, weights, kQuantized);
+      return inference::Quantized<isa>::run(layer, *range, frame.rows(in), factor, finish);
+    };
+    if (range ? kernels::dispatch(in_bytes)
+              : tries_winograd &&
+                    by_winograd(layer, frame, origin, weights, frame.rows(in), finish)) {
       return;
+    }
     const float* factor = packed<Method>(layer, frame, origin, weights);
     kernels::dispatch([&](auto isa) { Method<isa>::run(layer, frame.rows(in), factor, finish); });
   };
@@ -124,6 +133,12 @@ Step compile_deconvolution(const Node& node, Builder& builder) {
 
 bool take_layer(Graph& graph, Node& node, Compile compile, int channel_axis) {
   if (!graph.has_floats(node) || !graph[node.in[1]].is_constant) return false;
+  const auto has_vnni = [](auto isa) { return inference::Quantized<isa>::is_quick(); };
+  if (!kernels::dispatch(has_vnni) || !are_all(1, node.keywords(), "num_group") ||
+      graph[node.in[1]].shape[1] == 1) {
+    node.range.reset();
+  }
+  if (node.range) node.label += " in int8";
   node.channel_axis = channel_axis;
   node.ending.bias = node.in.size() > 2 ? node.in[2] : kNone;
   graph[node.out[0]].has_channels_last = compile != compile_dense;
