@@ -1,13 +1,16 @@
-"""Show what this installation of MXNet runs on: python -m mxnet.info [--check | --operators]."""
+"""Show what this installation of MXNet runs on: python -m mxnet.info."""
 
 import argparse
 import os
 import platform
 import sys
+from collections.abc import Callable
 
 import numpy
 
+from . import symbol
 from ._conda import engine, features, gpu, selfcheck
+from .context import cpu
 from .libinfo import __version__
 from .runtime import Features
 
@@ -80,6 +83,19 @@ def _operators() -> str:
     return "\n".join(lines) or f"none: the operators are {engine.linalg_path() or 'stock'}"
 
 
+def fusion(model: Callable[..., object], *inputs: object) -> str:
+    """Call a hybridized block, or a Module's `forward`, and give a line for each step that it took."""
+    model(*inputs)
+    return engine.last_fusion() or "Not fused: fusion is off, or this was no inference on a Linux CPU"
+
+
+def _fusion_of_file(path: str, shapes: list[str]) -> str:
+    graph = symbol.load(path)
+    given = (text.rpartition("=") for text in shapes)
+    sizes = {name or "data": tuple(map(int, text.split(","))) for name, _, text in given}
+    return fusion(graph.simple_bind(cpu(), grad_req="null", **sizes).forward)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m mxnet.info", description=__doc__)
     parser.add_argument(
@@ -93,7 +109,19 @@ def main() -> int:
         action="store_true",
         help="list the CPU operators that are replaced, wrapped or checked, and nothing else",
     )
+    parser.add_argument(
+        "--fusion",
+        nargs="+",
+        metavar=("SYMBOL", "[INPUT=]SIZES"),
+        help="list the steps of a model's inference, as in: net-symbol.json 1,3,224,224",
+    )
     arguments = parser.parse_args()
+    if arguments.fusion:
+        try:
+            print(_fusion_of_file(arguments.fusion[0], arguments.fusion[1:]).rstrip())
+        except (RuntimeError, ValueError, OSError) as error:
+            parser.error(str(error))
+        return 0
     if arguments.operators:
         print(_operators())
         return 0

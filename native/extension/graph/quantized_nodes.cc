@@ -104,6 +104,7 @@ std::optional<fusion::Ids> SourceGraph::read_special(nnvm::Node& node, const fus
         range->lowest = std::min(range->lowest, ranges_[operand].lowest);
         range->highest = std::max(range->highest, ranges_[operand].highest);
       }
+      if (keywords.text("act_type") == "relu") range->lowest = 0;
     }
   } else {
     return std::nullopt;

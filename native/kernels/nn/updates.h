@@ -17,6 +17,14 @@ struct AdamStep : Step {
   float beta1, beta2, epsilon;
 };
 
+// The optimizers with up to two states that have no operator of their own, and RMSProp.
+struct AdaptiveStep {
+  enum Rule { kAdaGrad, kAdaDelta, kAdamax, kNadam, kDcasgd, kRmsProp } rule;
+  double rate, decay, rescale, clip, beta1, beta2, epsilon;
+  // Nadam's shares of the gradient and of the mean, and the factor of its variance.
+  double of_gradient, of_mean, of_variance;
+};
+
 template <Isa, class T>
 struct Updates {
   // `velocity` may be null.
@@ -24,6 +32,8 @@ struct Updates {
                   T* velocity, T* out);
   static void adam(Index size, const AdamStep&, const T* weight, const T* gradient, T* mean,
                    T* variance, T* out);
+  static void adaptive(Index size, const AdaptiveStep&, const T* weight, const T* gradient,
+                       T* first, T* second, T* out);
 };
 
 }  // namespace kernels

@@ -128,6 +128,11 @@ def linalg_path() -> str | None:
     return _text(extension(), "mxnet_linalg_path")
 
 
+def last_fusion() -> str | None:
+    """The steps of the last graph that this thread called, or why it was not fused."""
+    return _text(extension(), "mxnet_extension_last_fusion")
+
+
 def operators() -> dict[str, Operator]:
     """Those that are replaced, wrapped or checked, by the engine's names for them."""
     rows = map(str.split, (_text(extension(), "mxnet_extension_operators") or "").splitlines())

@@ -1,8 +1,11 @@
 // CTCLoss, whose stock kernel trusts its labels and lengths.
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
+#include "nn/ctc.h"
+#include "nn/softmax.h"
 #include "ops/nn/precision.h"
 #include "ops/nn/requirements.h"
 #include "ops/nn/values.h"
@@ -10,6 +13,8 @@
 
 namespace extension {
 namespace {
+
+using Words = std::vector<std::vector<Index>>;
 
 std::vector<double> rounded(const Tensor& array) {
   std::vector<double> values = values_of(array);
@@ -24,21 +29,21 @@ std::vector<double> checked_lengths(const Tensor& array, Index longest, const ch
 }
 
 // Refuses bad ones, too. Without `lengths`, each row ends at its first padding.
-Index count_labels(const Call& call, const std::vector<double>& lengths) {
+Words words_of(const Call& call, const std::vector<double>& lengths) {
   const Index classes = call.in[0].columns(), width = call.in[1].columns();
   const double padding = call.keywords.text("blank_label") == "last" ? -1 : 0;
   const std::vector<double> labels = rounded(call.in[1]);
-  Index count = 0;
+  Words words(call.in[1].rows());
   for (Index member = 0; member < call.in[1].rows(); ++member) {
     for (Index i = 0; i < (lengths.empty() ? width : lengths[member]); ++i) {
       const double label = labels[member * width + i];
       if (lengths.empty() && label == padding) break;
       require(label >= 0 && label < classes, "label must be between 0 and ", classes - 1,
               ", but holds ", label);
-      ++count;
+      words[member].push_back(label);
     }
   }
-  return count;
+  return words;
 }
 
 // The stock kernel does nothing for a batch without any label. Its one path is all blanks.
@@ -72,6 +77,34 @@ void correct_certain_steps(const Tensor& gradient) {
   }
 }
 
+// Returns false unless every sequence could do without logarithms.
+bool score_quickly(const Call& call, const Words& words, const std::vector<double>& lengths) {
+  const Tensor& scores = call.in[0];
+  const Index batch = words.size(), classes = scores.columns();
+  const Index blank = call.keywords.text("blank_label") == "last" ? classes - 1 : 0;
+  Buffer scratch[2];
+  float *losses = wanted_or<float>(call.out[0], scratch[0]);
+  float* chances = wanted_or<float>(call.out[1], scratch[1]);
+  kernels::dispatch([&](auto isa) {
+    kernels::Softmax<isa, float>::forward({scores.size / classes, classes, 1, 1, false, nullptr},
+                                          scores.as<float>(), chances);
+  });
+  std::atomic<bool> is_done{true};
+  parallel_for(batch, scores.shape[0] * (classes + 16 * call.in[1].columns()), [&](Index begin, Index end) {
+    for (Index member = begin; member < end && is_done; ++member) {
+      const Index steps = lengths[member];
+      float* first = chances + member * classes;
+      const auto loss = kernels::ctc_loss(words[member], blank, steps, batch * classes, first);
+      if (!loss) is_done = false;
+      losses[member] = loss.value_or(0);
+      for (Index step = steps; step < scores.shape[0]; ++step) {
+        std::fill_n(first + step * batch * classes, classes, 0.f);
+      }
+    }
+  });
+  return is_done;
+}
+
 bool forward(Call& given) {
   if (given.in[0].type != Type::kFloat32) return false;
   Call call = given;
@@ -82,7 +115,7 @@ bool forward(Call& given) {
     label_lengths = checked_lengths(call.in.back(), call.in[1].columns(), "label_lengths");
     call.in.back() = array_of(label_lengths, call.in.back(), call.in[1].type, buffers[0]);
   }
-  const Index labels = count_labels(call, label_lengths);
+  const Words words = words_of(call, label_lengths);
   if (call.keywords.flag("use_data_lengths")) {
     data_lengths = checked_lengths(call.in[2], call.in[0].shape[0], "data_lengths");
     std::vector<double> nonzero = data_lengths;
@@ -92,7 +125,9 @@ bool forward(Call& given) {
   // The gradient for an impossible label is never written.
   write_zeros(call);
   if (call.in[0].size == 0) return true;
-  if (labels == 0) {
+  if (score_quickly(call, words, data_lengths)) return true;
+  write_zeros(call);
+  if (std::all_of(words.begin(), words.end(), [](const auto& word) { return word.empty(); })) {
     score_blanks(call, data_lengths);
     return true;
   }

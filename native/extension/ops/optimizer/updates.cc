@@ -1,4 +1,4 @@
-// The SGD and Adam updates of dense arrays.
+// The updates of dense arrays.
 #include "nn/updates.h"
 
 #include "ops/nn/precision.h"
@@ -32,8 +32,36 @@ bool sgd(Call& call) {
   return true;
 }
 
+using Adaptive = kernels::AdaptiveStep;
+
+template <class T>
+bool adapt(Call& call, Adaptive::Rule rule, const char* beta1, double usual_beta1) {
+  const auto real = [&](const char* name, double otherwise = 0) {
+    return call.keywords.real(name).value_or(otherwise);
+  };
+  const Adaptive step{rule, real("lr"), real("wd"), real("rescale_grad", 1), real("clip_gradient", -1),
+                      real(beta1, usual_beta1), real("beta2"), real("epsilon", 1e-8),
+                      real("__of_gradient__"), real("__of_mean__"), real("__of_variance__")};
+  Buffer scratch;
+  kernels::dispatch([&](auto isa) {
+    kernels::Updates<isa, T>::adaptive(call.in[0].size, step, call.in[0].as<T>(), call.in[1].as<T>(),
+                                       call.in[2].as<T>(), call.in.back().as<T>(),
+                                       wanted_or<T>(call.out[0], scratch));
+  });
+  return true;
+}
+
+template <class T>
+bool rmsprop(Call& call) {
+  return real_keyword(call, "clip_weights", -1) < 0 && adapt<T>(call, Adaptive::kRmsProp, "gamma1", 0.95);
+}
+
 template <class T>
 bool adam(Call& call) {
+  // mxnet/_corrections/fused_updates.py gives the hidden keyword.
+  if (const auto rule = call.keywords.integer("__rule__")) {
+    return adapt<T>(call, Adaptive::Rule(*rule), "beta1", 0);
+  }
   const kernels::AdamStep step{step_of(call), real_keyword(call, "beta1", 0.9f),
                                real_keyword(call, "beta2", 0.999f),
                                real_keyword(call, "epsilon", 1e-8f)};
@@ -58,6 +86,7 @@ const Family family([]() -> Operators {
       update(update_of_several("multi_sgd_update", 2), descend),
       update(update_of_several("multi_sgd_mom_update", 3), descend),
       update(Operator("adam_update"), by_type(adam<float>, adam<double>)),
+      update(Operator("rmsprop_update"), by_type(rmsprop<float>, rmsprop<double>)),
   };
 });
 
