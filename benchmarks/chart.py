@@ -1,6 +1,8 @@
 """The chart of speeds relative to the peers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,17 @@ class Chart:
 
     batched: dict[Case, dict[str, float]] = field(default_factory=dict)
     networks: dict[str, dict[str, float]] = field(default_factory=dict)
+    served: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def draw(self, path: Path) -> None:
-        parts = [(self.networks, self._draw_networks), (self.batched, self._draw_batched)]
+        parts: list[tuple[object, Callable[[Any], Any]]] = [
+            (
+                self.served,
+                partial(_draw_bars, self.served, "deployed models", "the faster runtime"),
+            ),
+            (self.networks, partial(_draw_bars, self.networks, "networks", "eager PyTorch")),
+            (self.batched, self._draw_batched),
+        ]
         drawers = [draw for ratios, draw in parts if ratios]
         if not drawers:
             return
@@ -29,22 +39,6 @@ class Chart:
             row.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=4)
         with rc_context({"svg.fonttype": "none", "svg.hashsalt": "chart"}):
             figure.savefig(path, metadata={"Date": None, "Creator": None})
-
-    def _draw_networks(self, row: Any) -> Any:
-        panel = row.subplots()
-        names = list(next(iter(self.networks.values())))
-        width = 0.8 / len(names)
-        for number, name in enumerate(names):
-            places = [place - 0.4 + (number + 0.5) * width for place in range(len(self.networks))]
-            bars = panel.bar(places, [r[name] for r in self.networks.values()], width, label=name)
-            panel.bar_label(bars, fmt="%.1fx", fontsize=8)
-        panel.axhline(1, color="black", linewidth=0.8, label="PyTorch")
-        labels = [title.replace(", ", ",\n").replace(" (", "\n(") for title in self.networks]
-        panel.set_xticks(range(len(labels)), labels, fontsize=8)
-        panel.set(title="networks", ylabel="speed, float32")
-        panel.margins(x=0.01, y=0.12)
-        panel.yaxis.set_major_formatter("{x:g}x")
-        return panel
 
     def _draw_batched(self, row: Any) -> Any:
         ratios = self.batched
@@ -62,3 +56,20 @@ class Chart:
             panel.grid(alpha=0.3)
         panels[0].set_ylabel("speed, float32")
         return panels[0]
+
+
+def _draw_bars(ratios: dict[str, dict[str, float]], heading: str, peer: str, row: Any) -> Any:
+    panel = row.subplots()
+    names = list(next(iter(ratios.values())))
+    width = 0.8 / len(names)
+    for number, name in enumerate(names):
+        places = [place - 0.4 + (number + 0.5) * width for place in range(len(ratios))]
+        bars = panel.bar(places, [r[name] for r in ratios.values()], width, label=name)
+        panel.bar_label(bars, fmt="%.1fx", fontsize=8)
+    panel.axhline(1, color="black", linewidth=0.8, label=peer)
+    labels = [title.replace(", ", ",\n").replace(" (", "\n(") for title in ratios]
+    panel.set_xticks(range(len(labels)), labels, fontsize=8)
+    panel.set(title=heading, ylabel="speed, float32")
+    panel.margins(x=0.01, y=0.12)
+    panel.yaxis.set_major_formatter("{x:g}x")
+    return panel

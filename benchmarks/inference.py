@@ -1,36 +1,104 @@
-"""A suite that sets the model zoo's networks beside their exports in onnxruntime."""
+"""Suites that set deployed models beside their exports in onnxruntime and OpenVINO."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib.metadata import version
+from statistics import median
 
 from benchmarks.contenders import Contender, Work
-from benchmarks.report import Speed, speed_table
+from benchmarks.report import Speed, microseconds, milliseconds, speed_table, table, times
 from benchmarks.setting import Setting
+from benchmarks.workloads.architectures import MODELS, OTHER_MODELS, REQUESTS, Network
 
-MODELS = {
-    "MobileNetV2": "mobilenetv2_1.0",
-    "ResNet-50": "resnet50_v1",
-    "DenseNet-121": "densenet121",
-}
-IMAGE = (1, 3, 224, 224)
+FASTER = "the faster runtime"
+RUNTIMES = {"onnxruntime": "onnxruntime", "OpenVINO": "openvino"}
 
 
 def inference(setting: Setting) -> Iterator[str]:
-    arena, first = setting.arena, setting.ours[0]
-    peer = Contender("onnxruntime", sys.executable, "numpy", first.threads)
-    optimized = replace(first, name=f"{first.name} after optimize_for")
-    path = str(arena.scratch / "model.onnx")
-    measured = {}
-    for title, model in MODELS.items():
-        arena.ask(optimized, "run", "mxnet_zoo:export", model, IMAGE, path)
-        work: Work = {peer: ("onnxruntime_zoo:bind", path, peer.threads)}
-        for contender in (*setting.releases, optimized):
-            work[contender] = ("mxnet_zoo:bind", model, IMAGE, contender is optimized)
-        arena.load(title, work)
-        measured[title] = arena.race(list(work), rounds=3, seconds=0.2)
-    arena.dismiss([peer, optimized])
-    speeds = [*setting.speeds(peer), *(Speed(optimized.name, c.name) for c in (peer, first))]
-    title = f"One image, hybridized, beside onnxruntime {version('onnxruntime')} (ms)"
-    yield speed_table(title, measured, speeds)
+    measured = _race(setting, MODELS)
+    for name, seconds in measured.items():
+        setting.chart.served[name] = {
+            each: seconds[FASTER] / seconds[each] for each in (setting.ours[0].name, *RUNTIMES)
+        }
+    versions = " and ".join(f"{name} {version(package)}" for name, package in RUNTIMES.items())
+    title = f"Deployed models, beside {versions} (ms)"
+    yield speed_table(title, measured, _speeds(setting), summarized=True)
+    yield speed_table(
+        "A small request (µs)", _race(setting, REQUESTS), _speeds(setting), microseconds
+    )
+
+
+def others(setting: Setting) -> Iterator[str]:
+    measured = _race(setting, OTHER_MODELS)
+    yield speed_table("Other deployed models (ms)", measured, _speeds(setting), summarized=True)
+
+
+def serving(setting: Setting) -> Iterator[str]:
+    arena, ours = setting.arena, setting.ours[0]
+    releases = [ours, *([setting.earlier] if setting.earlier else [])]
+    rows = []
+    for name in ("ResNet-18", "ResNet-50", "MobileNetV2", "BERT, 1 sentence"):
+        prefix = _exported(setting, name)
+        seconds, peaks = zip(*(_start(setting, each, prefix) for each in releases), strict=True)
+        rows.append([name, *map(milliseconds, seconds), times(seconds[0] / seconds[-1])])
+        rows[-1] += [*(str(peak >> 20) for peak in peaks), times(peaks[0] / peaks[-1])]
+    names = [*(each.name for each in releases), "ratio"]
+    header = ["", *(f"{each}, {unit}" for unit in ("ms", "MiB") for each in names)]
+    yield table("A new process's first call, and its peak memory", header, rows)
+
+    prefix, sizes = _exported(setting, "MobileNetV2"), []
+    arena.dismiss([ours])
+    for first, count in ((0, 100), (100, 900)):
+        arena.ask(ours, "run", "mxnet_serving:vary_sizes", prefix, first, count)
+        sizes.append(arena.ask(ours, "peak_bytes") >> 20)
+    yield table("Peak memory with changing shapes (MiB)", ["100 shapes", "1,000 shapes"], [sizes])
+
+    prefix, small = _exported(setting, "ResNet-50"), replace(ours, name="int8")
+    arena.ask(small, "run", "mxnet_serving:quantize", prefix)
+    for contender, variant in ((ours, ""), (small, "-int8")):
+        arena.load("int8", {contender: ("mxnet_serving:bind", prefix, variant)})
+    measured = {"ResNet-50": arena.race([ours, small], rounds=5, seconds=0.2)}
+    arena.dismiss([small])
+    yield speed_table("Calibrated int8 (ms)", measured, [Speed(small.name, ours.name)])
+
+
+def _speeds(setting: Setting) -> list[Speed]:
+    return [*(Speed(ours.name, FASTER) for ours in setting.ours), *setting.beside_earlier]
+
+
+def _exported(setting: Setting, name: str) -> str:
+    prefix = str(setting.arena.scratch / "model")
+    exporter = replace(setting.ours[0], name="exporter")
+    setting.arena.ask(exporter, "run", "mxnet_serving:export", name, prefix)
+    setting.arena.dismiss([exporter])
+    return prefix
+
+
+def _start(setting: Setting, contender: Contender, prefix: str) -> tuple[float, int]:
+    seconds = []
+    for _ in range(3):
+        setting.arena.dismiss([contender])
+        seconds.append(setting.arena.ask(contender, "run", "mxnet_serving:first_call", prefix))
+    return median(seconds), setting.arena.ask(contender, "peak_bytes")
+
+
+def _race(setting: Setting, models: Mapping[str, Network]) -> dict[str, dict[str, float]]:
+    arena, threads, measured = setting.arena, setting.ours[0].threads, {}
+    for name in models:
+        prefix = _exported(setting, name)
+        work: Work = {
+            Contender(peer, sys.executable, "numpy", threads): (
+                f"runtimes:{module}",
+                prefix,
+                threads,
+            )
+            for peer, module in RUNTIMES.items()
+        }
+        work |= dict.fromkeys(setting.releases, ("mxnet_serving:bind", prefix))
+        arena.dismiss(work)
+        arena.load(name, work)
+        seconds = arena.race(list(work), rounds=3, seconds=0.2)
+        arena.dismiss(work)
+        measured[name] = seconds | {FASTER: min(seconds[peer] for peer in RUNTIMES)}
+    return measured

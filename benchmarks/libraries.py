@@ -63,7 +63,7 @@ class MXNet:
         return call
 
     def to_numpy(self, result: Any) -> Array:
-        return np.asarray(result.asnumpy())
+        return result if isinstance(result, np.ndarray) else np.asarray(result.asnumpy())
 
     def _likelihood(self, x: Any, y: Any) -> Callable[..., Any]:
         nd = self.mx.nd

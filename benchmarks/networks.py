@@ -1,10 +1,12 @@
 """Suites that set whole networks beside PyTorch's."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from benchmarks.report import speed_table, table, times
+from benchmarks.contenders import Work
+from benchmarks.report import Speed, speed_table, table, times
 from benchmarks.setting import Setting
-from benchmarks.workloads.architectures import ALL_NETWORKS, NETWORKS, OTHER_NETWORKS
+from benchmarks.workloads.architectures import ALL_NETWORKS, NETWORKS, OTHER_NETWORKS, PROGRAMS
 
 
 def networks(setting: Setting) -> Iterator[str]:
@@ -40,6 +42,31 @@ def others(setting: Setting) -> Iterator[str]:
     measured = {name: _race(setting, name) for name in OTHER_NETWORKS}
     speeds = setting.speeds(setting.torch)
     yield speed_table("Other networks (ms)", measured, speeds, summarized=True)
+
+
+def programs(setting: Setting) -> Iterator[str]:
+    measured = {name: _race(setting, name) for name in PROGRAMS}
+    contenders = [setting.torch, *setting.releases]
+    # The libraries resize by different rules, so their pixels are not compared.
+    for contender in contenders:
+        setting.arena.load("photos", {contender: (f"{contender.library}_networks:bind_photos",)})
+    measured["decode and transform"] = setting.arena.race(contenders, rounds=3, seconds=0.2)
+    speeds = setting.speeds(setting.torch)
+    yield speed_table("Whole steps of programs (ms)", measured, speeds, summarized=True)
+
+
+def compiled(setting: Setting) -> Iterator[str]:
+    peer, ours, measured = replace(setting.torch, name="torch.compile"), setting.ours[0], {}
+    for name, network in NETWORKS.items():
+        work: Work = {
+            peer: ("torch_networks:bind", name, True),
+            ours: ("mxnet_networks:bind", name),
+        }
+        setting.arena.load(name, work, network.is_random)
+        measured[name] = setting.arena.race([peer, ours], rounds=3, seconds=0.2)
+        setting.arena.dismiss([peer])  # It compiles one kind of module only a few times.
+    speeds = [Speed(ours.name, peer.name)]
+    yield speed_table("Networks beside torch.compile (ms)", measured, speeds, summarized=True)
 
 
 def _race(setting: Setting, name: str) -> dict[str, float]:

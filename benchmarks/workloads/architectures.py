@@ -18,10 +18,15 @@ class Network:
     layers: list[Layer]
     shape: tuple[int, ...]
     trains: bool = False
+    optimizer: str = "adam"
+    # Of Gluon's: "static", "plain" or "no".
+    hybridizing: str = "static"
+    # A kind of loss, and then its arguments.
+    loss: Layer = ("magnitude",)
 
     def input(self) -> Array:
-        if self.layers[0][0] == "embedding":
-            return seeded.indices(self.shape, ITEMS)
+        if self.layers[0][0].endswith("embedding"):
+            return seeded.indices(self.shape, self.layers[0][1])
         return seeded.normal(self.shape, seed=1)
 
     @property
@@ -92,4 +97,74 @@ OTHER_NETWORKS = {
     "mobile network, training": Network(_classifier("relu6", True), (8, 3, 96, 96), trains=True),
     "face network, training": Network(_classifier("prelu"), (4, 3, 112, 112), trains=True),
 }
-ALL_NETWORKS = NETWORKS | OTHER_NETWORKS
+
+
+def _zoo(name: str, batch: int = 1, side: int = 224) -> Network:
+    return Network([("zoo", name)], (batch, 3, side, side))
+
+
+MODELS = {
+    "ResNet-18": _zoo("resnet18_v1"),
+    "ResNet-50": _zoo("resnet50_v1"),
+    "ResNet-50, 8 images": _zoo("resnet50_v1", 8),
+    "MobileNetV2": _zoo("mobilenetv2_1.0"),
+    "SqueezeNet": _zoo("squeezenet1.1"),
+    "DenseNet-121": _zoo("densenet121"),
+    "face network": NETWORKS["face network (PReLU)"],
+    "BERT, 1 sentence": Network([_ENCODER] * 4, (1, 32, 768)),
+    "BERT, 4 of 128": NETWORKS["BERT, 2 layers"],
+    "LSTM, 1 series": Network([_LSTM], (1, 100, 128)),
+}
+OTHER_MODELS = {
+    "ResNet-34 v2, 160x160": _zoo("resnet34_v2", 2, 160),
+    "MobileNet 0.5": _zoo("mobilenet0.5"),
+    "MobileNetV2, 4 of 128x128": _zoo("mobilenetv2_1.0", 4, 128),
+    "Inception v3": _zoo("inceptionv3", 1, 299),
+    "AlexNet": _zoo("alexnet"),
+    "VGG-11": _zoo("vgg11_bn"),
+    **{name: OTHER_NETWORKS[name] for name in ("small transformer", "wide LSTM")},
+}
+REQUESTS = {"recommender": Network(_recommender(), (16, 8))}
+SERVED = MODELS | OTHER_MODELS | REQUESTS
+
+
+def _program(layers: list[Layer], shape: tuple[int, ...], **options: Any) -> Network:
+    return Network(layers, shape, True, **{"hybridizing": "plain", "loss": ("square",), **options})
+
+
+def _perceptron(*widths: int) -> list[Layer]:
+    return [each for pair in pairwise(widths) for each in (("dense", *pair), ("relu", 0))]
+
+
+def _stages(kind: str, widths: tuple[int, ...], options: Layer, *after: Layer) -> list[Layer]:
+    return [each for pair in pairwise(widths) for each in ((kind, *pair, *options), *after)]
+
+
+_LENET = _stages("window", (1, 6, 16), (2, 5, 1), ("relu", 0), ("maximum", 2))
+_GENERATOR = [
+    each
+    for pair in pairwise((256, 128, 64, 32, 3))
+    for each in (("deconvolution", *pair), ("batch norm", pair[1]), ("leaky", 0.2))
+]
+_DILATED = [each for i in range(6) for each in (("window", 32, 32, 1, 2, 2**i), ("tanh",))]
+_VOLUMES = [("window", 3, 16, 3, 3, 1), ("relu", 0), ("maximum", 3), ("window", 16, 32, 3, 3, 1)]
+PROGRAMS = {
+    "small MLP, not hybridized": _program(_perceptron(*[64] * 7), (32, 64), hybridizing="no"),
+    "small MLP": _program(_perceptron(*[64] * 7), (32, 64)),
+    "LeNet, not hybridized": _program(
+        [*_LENET, *_perceptron(256, 120, 84), ("dense", 84, 10)],
+        (64, 1, 28, 28),
+        optimizer="sgd",
+        hybridizing="no",
+        loss=("entropy", 10),
+    ),
+    "MLP with RMSProp": _program(_perceptron(*[1024] * 4), (32, 1024), optimizer="rmsprop"),
+    "MLP with AdaGrad": _program(_perceptron(*[1024] * 4), (32, 1024), optimizer="adagrad"),
+    "generator": _program(_GENERATOR, (16, 256, 4, 4)),
+    "dilated 1-D": _program(_DILATED, (16, 32, 400)),
+    "3-D": _program(_VOLUMES, (2, 3, 12, 48, 48)),
+    "bilinear decoder": _program([("window", 64, 21, 2, 1, 1), ("bilinear", 192)], (2, 64, 24, 24)),
+    "CTC": _program([("projection", 64, 80)], (16, 100, 64), loss=("ctc", 12, 60)),
+    "sparse embedding": _program([("sparse embedding", 10**6, 32), ("dense", 640, 1)], (512, 20)),
+}
+ALL_NETWORKS = NETWORKS | OTHER_NETWORKS | PROGRAMS

@@ -15,13 +15,31 @@ HybridBlock: Any = nn.HybridBlock
 
 def bind(name: str) -> Call:
     description = ALL_NETWORKS[name]
-    network, data = _build(description.layers), mx.nd.array(description.input())
+    network, data = build(description.layers), mx.nd.array(description.input())
     network.initialize()
     seed_gluon_weights(network)
-    network.hybridize(static_alloc=True, static_shape=True)
+    is_static = description.hybridizing == "static"
+    network.hybridize(
+        description.hybridizing != "no", static_alloc=is_static, static_shape=is_static
+    )
     if description.trains:
-        return _training_step(network, data, "adam", lambda output: output.abs().mean())
+        loss = _loss(len(data), *description.loss)
+        return _training_step(network, data, description.optimizer, loss)
     return prediction(network, data)
+
+
+def _loss(batch: int, kind: str, *sizes: int) -> Callable[[Any], Any]:
+    if not sizes:
+        return lambda output: (output.abs() if kind == "magnitude" else output.square()).mean()
+    labels = mx.nd.array(seeded.indices([batch, *sizes[:-1]], sizes[-1]))
+    loss = mx.gluon.loss.CTCLoss() if kind == "ctc" else mx.gluon.loss.SoftmaxCELoss()
+    return lambda output: loss(output, labels)
+
+
+def bind_photos() -> Call:
+    steps, files = mx.gluon.data.vision.transforms, seeded.photos()
+    prepare = steps.Compose([steps.Resize(224), steps.ToTensor(), steps.Normalize(0.5, 0.2)])
+    return prediction(lambda _: mx.nd.stack(*(prepare(mx.image.imdecode(f)) for f in files)), None)
 
 
 def bind_digits() -> Call:
@@ -50,7 +68,7 @@ def prediction(network: Any, data: Any) -> Call:
 def _training_step(network: Any, data: Any, optimizer: str, loss: Callable[[Any], Any]) -> Call:
     trainer = mx.gluon.Trainer(network.collect_params(), optimizer)
     first = next(iter(network.collect_params(".*weight").values())).grad()
-    gradient = first[: min(first.shape[:2])]
+    gradients = [first[: min(first.shape[:2])]] if first.stype == "default" else []
 
     def train() -> list[Any]:
         with mx.autograd.record():
@@ -59,7 +77,7 @@ def _training_step(network: Any, data: Any, optimizer: str, loss: Callable[[Any]
         losses.backward()
         trainer.step(len(losses))
         mx.nd.waitall()
-        return [output, gradient]
+        return [output, *gradients]
 
     return train
 
@@ -70,7 +88,7 @@ def _sequence(*blocks: Any) -> Any:
     return sequence
 
 
-def _build(layers: list[Layer]) -> Any:
+def build(layers: list[Layer]) -> Any:
     return _sequence(*(_LAYERS[kind](*arguments) for kind, *arguments in layers))
 
 
@@ -144,11 +162,26 @@ _LAYERS: dict[str, Callable[..., Any]] = {
     "relu6": lambda _: nn.HybridLambda(lambda F, data: data.clip(0, 6)),
     "prelu": lambda width: nn.PReLU(in_channels=width),
     "sigmoid": lambda _: nn.Activation("sigmoid"),
-    "residual": lambda layers: _Residual(_build(layers)),
+    "residual": lambda layers: _Residual(build(layers)),
     "average": nn.GlobalAvgPool2D,
     "dense": lambda inputs, outputs: nn.Dense(outputs, in_units=inputs),
     "embedding": nn.Embedding,
     "encoder": _encoder,
     "lstm": lambda width, depth: rnn.LSTM(width, depth, "NTC", input_size=width),
     "cells": _Cells,
+    "zoo": mx.gluon.model_zoo.vision.get_model,
+    "window": lambda inputs, outputs, axes, kernel, dilation: getattr(nn, f"Conv{axes}D")(
+        outputs, kernel, dilation=dilation, in_channels=inputs
+    ),
+    "maximum": lambda axes: getattr(nn, f"MaxPool{axes}D")(),
+    "deconvolution": lambda inputs, outputs: nn.Conv2DTranspose(
+        outputs, 4, 2, 1, in_channels=inputs
+    ),
+    "leaky": nn.LeakyReLU,
+    "tanh": lambda: nn.Activation("tanh"),
+    "bilinear": lambda side: nn.HybridLambda(
+        lambda F, data: F.contrib.BilinearResize2D(data, height=side, width=side)
+    ),
+    "projection": _projection,
+    "sparse embedding": lambda items, width: nn.Embedding(items, width, sparse_grad=True),
 }

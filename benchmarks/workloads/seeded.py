@@ -1,6 +1,8 @@
 """Inputs and weights that are the same in every contender. NumPy makes them, as all have it."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
 from math import prod
 
 import numpy as np
@@ -23,3 +25,12 @@ def weights(shapes: Iterable[Sequence[int]]) -> Iterator[Array]:
     rng = np.random.default_rng(0)
     for shape in shapes:
         yield rng.normal(0, prod(shape[1:]) ** -0.5, shape).astype(np.float32)
+
+
+def photos() -> list[bytes]:
+    """Smooth JPEGs of a usual size."""
+    pillow, files = import_module("PIL.Image"), []
+    for small in np.random.default_rng(0).integers(256, size=(32, 24, 32, 3), dtype="uint8"):
+        pillow.fromarray(small).resize((500, 375)).save(file := io.BytesIO(), "JPEG")
+        files.append(file.getvalue())
+    return files

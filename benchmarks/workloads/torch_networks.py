@@ -1,8 +1,11 @@
 """The networks in PyTorch."""
 
+import io
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
+
+import numpy as np
 
 from benchmarks.libraries import Call
 from benchmarks.workloads import seeded
@@ -11,13 +14,15 @@ from benchmarks.workloads.architectures import ALL_NETWORKS, DROPOUT, Layer
 torch = import_module("torch")
 nn = torch.nn
 Module: Any = nn.Module
+_OPTIMIZERS = {"adam": "Adam", "sgd": "SGD", "rmsprop": "RMSprop", "adagrad": "Adagrad"}
 
 
-def bind(name: str) -> Call:
+def bind(name: str, is_compiled: bool = False) -> Call:
     description = ALL_NETWORKS[name]
     network, data = _build(description.layers), torch.tensor(description.input())
     _seed_weights(network)
     network.train(description.trains)
+    network = torch.compile(network) if is_compiled else network
 
     def predict() -> list[Any]:
         with torch.inference_mode():
@@ -25,19 +30,51 @@ def bind(name: str) -> Call:
 
     if not description.trains:
         return predict
-    adam = torch.optim.Adam(network.parameters())
     first = next(parameter for parameter in network.parameters() if parameter.ndim > 1)
+    loss = _loss(len(data), *description.loss)
+    # Its sparse optimizer takes no dense gradient.
+    is_sparse = description.layers[0][0] == "sparse embedding"
+    for parameter in network.parameters():
+        parameter.requires_grad_(not is_sparse or parameter is first)
+    kind = "SparseAdam" if is_sparse else _OPTIMIZERS[description.optimizer]
+    optimizer = getattr(torch.optim, kind)([p for p in network.parameters() if p.requires_grad])
 
     def train() -> list[Any]:
         output = network(data)
-        output.abs().mean().backward()
+        loss(output).backward()
         # Of an encoder's joined projections, these rows are the query's.
-        gradient = first.grad[: min(first.shape[:2])]
-        adam.step()
-        adam.zero_grad()
-        return [output.detach(), gradient]
+        gradients = [] if is_sparse else [first.grad[: min(first.shape[:2])]]
+        optimizer.step()
+        optimizer.zero_grad()
+        return [output.detach(), *gradients]
 
     return train
+
+
+def bind_photos() -> Call:
+    pillow, files = import_module("PIL.Image"), seeded.photos()
+
+    def prepare(file: bytes) -> Any:
+        image = pillow.open(io.BytesIO(file)).resize((224, 224), pillow.BILINEAR)
+        return (torch.from_numpy(np.array(image)).permute(2, 0, 1) / 255 - 0.5) / 0.2
+
+    return lambda: [torch.stack([prepare(file) for file in files])]
+
+
+def _loss(batch: int, kind: str, *sizes: int) -> Callable[[Any], Any]:
+    if not sizes:
+        return lambda output: (output.abs() if kind == "magnitude" else output.square()).mean()
+    labels = torch.tensor(seeded.indices([batch, *sizes[:-1]], sizes[-1]))
+    if kind == "entropy":
+        return lambda output: nn.functional.cross_entropy(output, labels, reduction="sum")
+    return lambda output: nn.functional.ctc_loss(
+        output.transpose(0, 1).log_softmax(2),
+        labels,
+        [output.shape[1]] * batch,
+        [sizes[0]] * batch,
+        output.shape[2] - 1,
+        reduction="sum",
+    )
 
 
 def _seed_weights(network: Any) -> None:
@@ -88,6 +125,16 @@ _LAYERS: dict[str, Callable[..., Any]] = {
     "average": lambda: nn.AdaptiveAvgPool2d(1),
     "dense": lambda inputs, outputs: nn.Sequential(nn.Flatten(), nn.Linear(inputs, outputs)),
     "embedding": nn.Embedding,
+    "window": lambda inputs, outputs, axes, kernel, dilation: getattr(nn, f"Conv{axes}d")(
+        inputs, outputs, kernel, dilation=dilation
+    ),
+    "maximum": lambda axes: getattr(nn, f"MaxPool{axes}d")(2),
+    "deconvolution": lambda inputs, outputs: nn.ConvTranspose2d(inputs, outputs, 4, 2, 1),
+    "leaky": nn.LeakyReLU,
+    "tanh": nn.Tanh,
+    "bilinear": nn.UpsamplingBilinear2d,
+    "projection": nn.Linear,
+    "sparse embedding": lambda items, width: nn.Embedding(items, width, sparse=True),
     "encoder": lambda width, heads: nn.TransformerEncoderLayer(
         width, heads, 4 * width, DROPOUT, "gelu", batch_first=True
     ),

@@ -32,9 +32,10 @@ struct {
   decltype(&MXNDArrayWaitToRead) wait;
   decltype(&MXNDArrayGetShapeEx) shape;
   decltype(&MXNDArrayGetDType) type;
+  decltype(&MXNDArrayGetContext) device;
 } engine;
 struct {
-  PyObject *invoke, *free, *wait, *shape, *type_code;
+  PyObject *invoke, *free, *wait, *shape, *type_code, *device;
   PyObject *check_call, *to_text, *require_code, *wrap, *own_handle, *freed;
 } python;
 struct {
@@ -212,6 +213,14 @@ PyObject* type_code_of(PyObject*, PyObject* array) {
   return succeeded(engine.type(address, &code)) ? PyLong_FromLong(code) : nullptr;
 }
 
+PyObject* device_of(PyObject*, PyObject* array) {
+  void* address = address_of(array);
+  if (!address) return call(python.device, array);
+  int kind, number;
+  return succeeded(engine.device(address, &kind, &number)) ? Py_BuildValue("ii", kind, number)
+                                                           : nullptr;
+}
+
 PyObject* attach(PyObject*, PyObject* module) {
   const auto find = [&](PyObject*& place, const char* name) {
     return (place = PyObject_GetAttrString(module, name)) != nullptr;
@@ -224,8 +233,9 @@ PyObject* attach(PyObject*, PyObject* module) {
   const bool is_attached =
       locate(engine.invoke, "MXImperativeInvokeEx") && locate(engine.free, "MXNDArrayFree") &&
       locate(engine.wait, "MXNDArrayWaitToRead") && locate(engine.shape, "MXNDArrayGetShapeEx") &&
-      locate(engine.type, "MXNDArrayGetDType") && find(python.invoke, "invoke") &&
-      find(python.free, "free") && find(python.wait, "wait") && find(python.shape, "shape") &&
+      locate(engine.type, "MXNDArrayGetDType") && locate(engine.device, "MXNDArrayGetContext") &&
+      find(python.device, "device") && find(python.invoke, "invoke") && find(python.free, "free") &&
+      find(python.wait, "wait") && find(python.shape, "shape") &&
       find(python.type_code, "type_code") && find(python.check_call, "check_call") &&
       find(python.to_text, "to_text") && find(python.require_code, "require_code") &&
       find(python.wrap, "wrap") && find(python.own_handle, "OwnHandle") &&
@@ -241,6 +251,7 @@ PyMethodDef functions[] = {
     {"wait", wait_for, METH_O, nullptr},
     {"shape", shape_of, METH_O, nullptr},
     {"type_code", type_code_of, METH_O, nullptr},
+    {"device", device_of, METH_O, nullptr},
     {}};
 PyMethodDef free_method = {"free", free_array, METH_NOARGS, nullptr};
 PyModuleDef definition = {PyModuleDef_HEAD_INIT,

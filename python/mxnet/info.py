@@ -84,9 +84,11 @@ def _operators() -> str:
 
 
 def fusion(model: Callable[..., object], *inputs: object) -> str:
-    """Call a hybridized block, or a Module's `forward`, and give a line for each step that it took."""
+    """Call a hybridized block, or a Module's `forward`, and give a line for each of its steps."""
     model(*inputs)
-    return engine.last_fusion() or "Not fused: fusion is off, or this was no inference on a Linux CPU"
+    return (
+        engine.last_fusion() or "Not fused: fusion is off, or this was no inference on a Linux CPU"
+    )
 
 
 def _fusion_of_file(path: str, shapes: list[str]) -> str:

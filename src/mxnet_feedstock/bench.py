@@ -21,16 +21,17 @@ def run(args: argparse.Namespace, root: Path) -> None:
     if args.earlier:
         installs.require_packages(args.earlier)
     variants = installs.built_cpu_variants(root)
-    specs = [installs.WHEEL_PYTHON, "pip"]
+    specs = [installs.WHEEL_PYTHON, "pillow", "pip"]
     pythons = {v.blas: tools.python(installs.ours(root, v, "bench", specs)) for v in variants}
     releases = [f"--ours={blas}={python}" for blas, python in pythons.items()]
     if args.earlier:
         prefix = installs.earlier(args.earlier, variants[0], specs)
         releases.append(f"--earlier={tools.python(prefix)}")
-    if not args.only or "inference" in args.only:
-        log = process.new_log(paths.channel(root) / "logs" / "bench.log")
-        process.logged([pythons[variants[0].blas], "-I", "-m", "pip", "install", "onnx"], log)
     peers = installs.plain_venv("peers", root / "benchmarks" / "requirements.txt")
+    log = process.new_log(paths.channel(root) / "logs" / "bench.log")
+    process.logged([pythons[variants[0].blas], "-I", "-m", "pip", "install", "onnx"], log)
+    # What it depends on sends telemetry.
+    process.logged([peers, "-I", "-m", "pip", "install", "--no-deps", "openvino"], log)
     output = (args.output or paths.channel(root) / "benchmarks").resolve()
     process.shown(
         [

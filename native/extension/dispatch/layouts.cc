@@ -90,8 +90,8 @@ abi::Arrays to_row_major(const Call& call, const abi::Arrays& inputs, const abi:
 abi::Arrays readable_inputs(const abi::Arrays& inputs, bool all) {
   abi::Arrays copies;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].is_none() || !abi::is_blocked(inputs[i]) || !(all || inputs[i].IsView()))
-      continue;
+    if (inputs[i].is_none() || !abi::is_blocked(inputs[i])) continue;
+    if (!all && !abi::is_reshaped(inputs[i])) continue;
     if (copies.empty()) copies = inputs;
     copies[i] = inputs[i].Reorder2Default();
   }

@@ -22,8 +22,8 @@ const mxnet::NDArray* shared_layout(Layouts accepted, const Call& call, const ab
 // Makes the outputs row-major, and returns the inputs as readable_inputs does for all.
 abi::Arrays to_row_major(const Call& call, const abi::Arrays& inputs, const abi::Arrays& outputs);
 
-// Copies of the blocked inputs that a stock function would misread: views or, with `all`, any.
-// Empty if there are none.
+// Copies of the blocked inputs that a stock function would misread: reshaped ones or, with `all`,
+// any. Empty if there are none.
 abi::Arrays readable_inputs(const abi::Arrays& inputs, bool all);
 
 // Gives the arrays the layouts that `blocked` needs, and returns whether it completed the call.

@@ -7,6 +7,7 @@
 #include "policy/plan.h"
 #include "policy/scheduling.h"
 #include "policy/write_roles.h"
+#include "runtime/parallel.h"
 
 namespace extension {
 
@@ -162,6 +163,9 @@ void FusedGraph::run(const Job& job, mxnet::RunContext place) {
     if (!abi::is_blocked(input)) return abi::to_tensor(input).data;
     return abi::to_tensor(copies.emplace_back(readable_inputs({input}, true).at(0))).data;
   };
+  // A call of a few values runs on its caller's thread, whose settings are its own.
+  std::optional<AwakeTeam> team;
+  if (job.compiled->program->work > kernels::kWorkPerThread) team.emplace();
   job.compiled->program->run(store_, std::move(stamps), fetch, outputs);
 }
 

@@ -4,6 +4,7 @@
 
 #include "engine/linux/transfers.h"
 #include "open_engine.h"
+#include "policy/scheduling.h"
 #include "policy/write_roles.h"
 
 namespace extension {
@@ -58,6 +59,7 @@ void copy_in(NDArray* array, const void* values, size_t count) {
   queue_row_major(*array);
   const abi::ArrayPointers none, outputs{array};
   const Invocation writing(nullptr, none, outputs);
+  const WaitToWrite waiting;
   array->SyncCopyFromCPU(values, count);
 }
 

@@ -12,6 +12,8 @@ namespace {
 constexpr Index kFewElements = 4096;
 // A few milliseconds of work. Longer calls repay the hand-over, and leave the caller free.
 constexpr double kMostWork = 1 << 23;
+// A whole graph is mostly read at once, and a worker's team would have to wake for it too.
+constexpr double kMostGraphWork = 1 << 27;
 // In a long graph of operators that keep to one thread, a worker computes while the caller queues.
 constexpr Index kFewCalls = 8, kElementsForThreads = 1 << 16;
 
@@ -74,13 +76,18 @@ void note_call(const abi::Attributes& attributes, const abi::ArrayPointers& inpu
 }
 
 void note_graph(const nnvm::Op* op, double work) {
-  tally = {op, 1, Index(std::min(work, kMostWork)), work, true};
+  tally = {op, 1, Index(std::min(work, kMostWork)), work * kMostWork / kMostGraphWork, true};
 }
+
+thread_local bool WaitToWrite::is_current = false;
 
 PushedOperation::PushedOperation(abi::Operation& operation, mxnet::Context context) {
   if (!is_work(operation)) return;
   const bool is_alone = note_work_queued();
   const Tally pushed = std::exchange(tally, {});
+  if (WaitToWrite::is_current && operation.name.empty()) {
+    operation.property = mxnet::FnProperty::kAsync;
+  }
   if (pushed.calls == 0 || !pushed.is_quick || context.dev_mask() != mxnet::cpu::kDevMask ||
       operation.property != mxnet::FnProperty::kNormal ||
       (operation.name != pushed.last->name && operation.name != abi::kBulkName)) {

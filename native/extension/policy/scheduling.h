@@ -20,6 +20,14 @@ void note_call(const abi::Attributes& attributes, const abi::ArrayPointers& inpu
 // The same for a whole graph, with its work in elements.
 void note_graph(const nnvm::Op* op, double work);
 
+// The engine waits to write by pushing an empty operation. While one lives, that needs no worker.
+struct WaitToWrite {
+  WaitToWrite() { is_current = true; }
+  ~WaitToWrite() { is_current = false; }
+
+  static thread_local bool is_current;
+};
+
 // Lives while an operation is pushed, and runs it there if that pays.
 class PushedOperation {
  public:

@@ -40,7 +40,7 @@ Signature* llvm_function(const char* name) {
 
 // Long enough to bridge the gap between two operators. By default a thread spins for 200 ms, and so
 // uses up the turn that it needs for its work whenever the cores are shared.
-constexpr int kSpinMicroseconds = 50;
+constexpr int kSpinMicroseconds = 50, kGraphSpinMicroseconds = 600;
 void (*set_spin_time)(int);
 int (*spin_time)();
 bool spins_briefly = false;
@@ -104,6 +104,14 @@ Changes prepare_threads(bool sees_activity) {
     omp_set_num_threads(limit_of_loading_thread);
   });
   return changes;
+}
+
+AwakeTeam::AwakeTeam() {
+  if (spins_briefly) set_spin_time(kGraphSpinMicroseconds);
+}
+
+AwakeTeam::~AwakeTeam() {
+  if (spins_briefly) set_spin_time(kSpinMicroseconds);
 }
 
 bool WorkersSettings::can_be_lent() { return spin_time != nullptr; }

@@ -20,6 +20,15 @@ class StockLoops {
   bool outer_were_small_;
 };
 
+// While one lives, this thread's team stays awake through a graph's serial steps, and between
+// calls.
+class AwakeTeam {
+ public:
+  AwakeTeam();
+  AwakeTeam(const AwakeTeam&) = delete;
+  ~AwakeTeam();
+};
+
 // While one lives, the calling thread's loops have as many threads as a worker's, which wait alike.
 class WorkersSettings {
  public:

@@ -122,3 +122,9 @@ def type_code(array: Any) -> int:
     code = c_int()
     check_call(_LIB.MXNDArrayGetDType(array.handle, byref(code)))
     return code.value
+
+
+def device(array: Any) -> tuple[int, int]:
+    kind, number = c_int(), c_int()
+    check_call(_LIB.MXNDArrayGetContext(array.handle, byref(kind), byref(number)))
+    return kind.value, number.value

@@ -122,8 +122,7 @@ def _settle_fusion() -> None:
 
 def require_code(context: object) -> None:
     """Refuse a context, or its name, on which work can only fail; else prepare for that work."""
-    name = str(context)
-    if not name.startswith("gpu"):
+    if not _has_gpu_code() or not (name := str(context)).startswith("gpu"):
         return
     if refusal := _refusals().get(name):
         from ..base import MXNetError  # base imports this module
@@ -141,7 +140,7 @@ def _has_gpu_code() -> bool:
 def require_code_for(arrays: Sequence[Any]) -> None:
     """The same for a graph's inputs, which a file or another library may have put on a GPU."""
     if arrays and _has_gpu_code():
-        require_code(arrays[0].context)
+        require_code(arrays[0].ctx)
 
 
 def explained(message: str) -> str:

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import operator
 import os
 import threading
 from collections.abc import Iterator, Sequence
@@ -48,12 +49,13 @@ def cached_op(graph: Any, flags: Any) -> Any:
             for i, (name, each) in enumerate(zip(names, outputs, strict=True))
         ]
     try:
-        return ndarray.CachedOp(_with_outputs(graph, outputs), flags)
+        made = ndarray.CachedOp(_with_outputs(graph, outputs), flags)
     except MXNetError as error:
         blocked = [symbol.BlockGrad(each, name=f"blocked{i}") for i, each in enumerate(outputs)]
         made = ndarray.CachedOp(_with_outputs(graph, blocked), flags)
         made.gradient_error = str(error)
-        return made
+    made.origin, made.gradients = (graph, flags), []
+    return made
 
 
 def _remembering(block: Any) -> Iterator[tuple[Any, str]]:
@@ -78,8 +80,18 @@ def build_once(block: Any, args: Sequence[Any]) -> None:
                 setattr(cell, name, value)
 
 
+def _follow_gradients(block: Any) -> None:
+    """With static shapes, the engine goes on writing to the first gradient arrays that it met."""
+    gradients = [each._grad for is_input, each in block._cached_op_args if not is_input]
+    if any(map(operator.is_not, gradients, block._cached_op.gradients)):
+        block._cached_op = cached_op(*block._cached_op.origin)
+    block._cached_op.gradients = gradients
+
+
 def can_replay(block: Any) -> bool:
     """Whether the block's graph suits this call."""
+    if ("static_shape", True) in block._flags and autograd.is_recording():
+        _follow_gradients(block)
     if block._cached_op.gradient_error and autograd.is_recording():
         return False
     return not (block._remembers_steps and autograd.is_training())

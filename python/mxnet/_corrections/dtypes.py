@@ -23,7 +23,7 @@ def needs_rounding(source: Any, dtype: Any) -> bool:
 def key(dtype: Any) -> Any:
     """Give the key of a type in MXNet's table of them."""
     dtype = np.dtype(named(dtype))
-    return dtype if dtype == BFLOAT16 else dtype.type
+    return dtype if dtype.names and dtype == BFLOAT16 else dtype.type
 
 
 def readable(values: Any) -> Any:

@@ -35,5 +35,11 @@ def update(
         return False
     if optimizer.clip_gradient is not None:
         keywords["clip_gradient"] = optimizer.clip_gradient
-    adam_update(*arrays, out=weight, rescale_grad=optimizer.rescale_grad, __rule__=_RULES.index(rule), **keywords)
+    adam_update(
+        *arrays,
+        out=weight,
+        rescale_grad=optimizer.rescale_grad,
+        __rule__=_RULES.index(rule),
+        **keywords,
+    )
     return True

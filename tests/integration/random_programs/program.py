@@ -24,7 +24,7 @@ def generate(seed):
         "also_returns": rng.choice([None, None, "input", "parameter", "intermediate"]),
         "calls": [
             {
-                "mode": rng.choice(["train", "train", "predict", "record in predict mode"]),
+                "mode": rng.choice(["train", "predict"] * 2 + ["record in predict mode"]),
                 "batch": rng.choice([1, 2, 2, 5]),
                 # An equal seed keeps the weights, or the requests, of the call before.
                 "weights": rng.choice([0, 0, 1]),

@@ -104,8 +104,8 @@ class InGluon:
 
 
 class InModule:
-    def __init__(self, graph, front_end):
-        data = mx.sym.var("data")
+    def __init__(self, graph, front_end, trains=True):
+        self.trains, data = trains, mx.sym.var("data")
         outputs = Block(graph, front_end)(data.as_np_ndarray() if front_end == "np" else data)
         self.symbol = mx.sym.Group([output.as_nd_ndarray() for output in outputs])
         self.module = self.binding = None
@@ -126,7 +126,7 @@ class InModule:
         binding = requests, mx.is_np_shape() and x.shape
         if binding != self.binding:
             self.module, self.binding = mx.mod.Module(self.symbol, label_names=None), binding
-            self.module.bind([("data", x.shape)], inputs_need_grad=True, grad_req=requests)
+            self.module.bind([("data", x.shape)], None, self.trains, self.trains, grad_req=requests)
             self.set_weights(self.weights)
         self.module.forward(mx.io.DataBatch([mx.nd.array(x)]), is_train=mode == "train")
         (executor,), outputs = self.module._exec_group.execs, self.module.get_outputs()
@@ -169,7 +169,8 @@ def run(program):
         "static": InGluon(graph, front_end, static_alloc=True, static_shape=True),
         "Module": InModule(graph, front_end),
     }
-    weights, compared = None, 0
+    # Only a Module without gradients is fused.
+    server, weights, compared = InModule(graph, front_end, trains=False), None, 0
     for number, call in enumerate(program["calls"]):
         if weights != (weights := call["weights"]):
             for way in (exact, rounded, *ways.values()):
@@ -179,7 +180,9 @@ def run(program):
         references = exact.call(*arguments), rounded.call(*arguments)
         with_gradients = call["mode"] != "predict" and not exact.reference.is_near_a_kink
         compared += with_gradients
-        for name, way in ways.items():
+        if serves := call["mode"] == "predict":
+            server.set_weights({name: value.numpy() for name, value in rounded.weights.items()})
+        for name, way in (ways | {"serving Module": server} if serves else ways).items():
             try:
                 compare(way.call(*arguments), *references, with_gradients)
             except Exception as error:

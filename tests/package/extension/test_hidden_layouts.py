@@ -113,3 +113,23 @@ def test_max_pooling_of_a_view_or_of_what_is_lent_meanwhile(select):
     maxima = taken.reshape(-1, 32, 3, 2, 3, 2).max((3, 5))
     assert np.array_equal(pooled.asnumpy(), maxima)
     assert np.array_equal(images.grad.asnumpy(), np.isin(values, maxima))
+
+
+def test_a_graph_that_reshapes_a_layers_result_in_place():
+    def layers(F, x, weight, *channels):
+        y = F.Convolution(x, weight, kernel=(1, 1), stride=(2, 2), num_filter=16, no_bias=True)
+        y = F.Activation(y, act_type="relu").as_np_ndarray().reshape(-1, 16, 3, 2).as_nd_ndarray()
+        return F.BatchNorm(y, *channels, fix_gamma=False)
+
+    def gradient(run):
+        x = nd.arange(320).reshape(2, 8, 4, 5).sin()
+        x.attach_grad()
+        with mx.autograd.record(train_mode=False):
+            y = run(x, nd.arange(128).reshape(16, 8, 1, 1).cos(), *map(nd.ones, [16] * 4))
+        y.backward(nd.arange(y.size).reshape(y.shape), train_mode=False)
+        return x.grad.asnumpy()
+
+    block = mx.gluon.nn.HybridLambda(layers)
+    expected = gradient(block)
+    block.hybridize()
+    np.testing.assert_allclose(gradient(block), expected, atol=1e-2)

@@ -1,6 +1,7 @@
 """What a failure reaches depends only on the order of the program."""
 
 import contextlib
+import os
 import sys
 from pathlib import Path
 
@@ -79,6 +80,7 @@ def test_updates_keep_a_failure_and_overwriting_ends_it(fail, update, derive):
     nd.waitall()
 
 
+@pytest.mark.skipif("MXNET_TEST_EMULATED" in os.environ, reason="qemu ignores memory limits")
 def test_a_failed_allocation_lasts():
     import resource
 

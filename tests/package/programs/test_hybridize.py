@@ -145,3 +145,17 @@ def test_synchronised_layers_with_one_prefix_keep_apart():
         with autograd.record():
             y = layer(nd.arange(4 * channels).reshape(2, channels, 2))
         np.testing.assert_allclose(y.asnumpy().var((0, 2)), 1, rtol=1e-3)
+
+
+@pytest.mark.parametrize("between", ["null", "add"])
+def test_a_static_graph_writes_to_new_gradient_arrays(between):
+    net = gluon.nn.Dense(2, in_units=2)
+    net.initialize()
+    net.hybridize(static_alloc=True, static_shape=True)
+    for _ in range(2):
+        net.weight.grad_req = between
+        net.weight.grad_req = "write"
+        with autograd.record():
+            result = net(nd.ones((3, 2)))
+        result.backward()
+        assert (net.weight.grad().asnumpy() == 3).all()

@@ -3,6 +3,7 @@
 import mxnet as mx
 import numpy as np
 import pytest
+from mxnet._corrections import fused_updates
 
 GRADIENTS = [[0.5, 0], [-1, 0], [2, 0], [0.25, 0]]
 
@@ -68,3 +69,11 @@ def test_dcasgd_with_momentum():
 @pytest.mark.parametrize("name", ["adagrad", "adadelta", "ftrl", "groupadagrad", "rmsprop"])
 def test_float64_weights(name):
     np.testing.assert_allclose(train(name, dtype="float64"), train(name), rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["adagrad", "adadelta", "adamax", "nadam", "dcasgd"])
+@pytest.mark.parametrize("options", [{}, {"wd": 0.1, "clip_gradient": 0.4, "rescale_grad": 0.5}])
+def test_a_fused_update_is_the_written_one(name, options, monkeypatch):
+    fused = train(name, **options)
+    monkeypatch.setattr(fused_updates, "_is_available", lambda: False)
+    np.testing.assert_allclose(fused, train(name, **options), rtol=1e-5)

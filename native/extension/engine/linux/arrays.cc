@@ -70,6 +70,15 @@ bool is_permutation(const mxnet::NDArray& array) {
          std::equal(shape.begin(), shape.end(), layout.padded_dims);
 }
 
+bool is_reshaped(const mxnet::NDArray& array) {
+  const dnnl_memory_desc_t& layout = layout_of(array).data;
+  const mxnet::TShape& shape = array.shape();
+  // The filters of a grouped convolution have their first axis in two.
+  const int extra = layout.ndims - shape.ndim();
+  return array.IsView() || extra < 0 || extra > 1 ||
+         !std::equal(shape.begin() + 1, shape.end(), layout.dims + 1 + extra);
+}
+
 Index span(const mxnet::NDArray& array) {
   const dnnl_memory_desc_t& layout = layout_of(array).data;
   if (array.IsView() || layout.format_kind != dnnl_blocked || layout.offset0 != 0) return -1;

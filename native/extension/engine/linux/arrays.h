@@ -48,6 +48,8 @@ bool is_part(const mxnet::NDArray& array);
 bool have_same_layout(const mxnet::NDArray& a, const mxnet::NDArray& b);
 // Whether the layout only permutes the values of this very array.
 bool is_permutation(const mxnet::NDArray& array);
+// Whether the layout is of another shape, as a view's is, or a graph's reshape in place leaves it.
+bool is_reshaped(const mxnet::NDArray& array);
 // As Call::first_input_span.
 Index span(const mxnet::NDArray& array);
 // As Call::channel_block, or 0 for any other layout.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/nn/dense.h"
+#include "ops/nn/patches.h"
 #include "ops/nn/precision.h"
 #include "ops/nn/requirements.h"
 #include "ops/nn/windows.h"
@@ -59,6 +60,41 @@ bool backward_on_padded(Call& given) {
   return true;
 }
 
+// oneDNN is slow where the channels do not fill a vector, except for those of a photograph, and in
+// the gradients of a widely dilated series.
+bool suits_patches(const Call& call, const Tensor& weight, const Tensor& result, bool is_backward) {
+  constexpr Index kMostPatches = 1 << 16, kFewestChannels = 8, kWideDilation = 16;
+  const Index channels = weight.shape[1], filters = weight.shape[0];
+  if (weight.type != Type::kFloat32 || !has_one_type(call) || result.shape[0] < 4 ||
+      weight.size / filters * result.extent(2, result.ndim) > kMostPatches ||
+      !are_all(1, call.keywords, "num_group")) {
+    return false;
+  }
+  const bool is_wide =
+      weight.ndim == 3 && per_axis(call.keywords, "dilate", 1, 1)[0] >= kWideDilation;
+  return filters < kFewestChannels ||
+         (is_backward && (is_wide || (channels > 3 && channels < kFewestChannels)));
+}
+
+bool takes_forward(const Call& call) {
+  return is_unusual(call) || suits_patches(call, call.in[1], call.out[0], false);
+}
+
+bool takes_backward(const Call& call) {
+  return is_unusual(call) || strides_over_padding(call) ||
+         suits_patches(call, call.in[2], call.in[0], true);
+}
+
+bool forward(Call& call) {
+  return is_unusual(call) ? run_unusual(call) : forward_by_patches<float, false>(call);
+}
+
+bool backward(Call& call) {
+  if (is_unusual(call)) return run_unusual(call);
+  return strides_over_padding(call) ? backward_on_padded(call)
+                                    : backward_by_patches<float, false>(call);
+}
+
 // On images whose channels lie last, a 1x1 convolution is a dense layer. For some sizes oneDNN
 // would reorder them, and the next layer would reorder them back.
 bool choose_pointwise(const Call& call, Blocks& blocks) {
@@ -91,16 +127,14 @@ const Family family([]() -> Operators {
   return {
       Operator("Convolution")
           .tries_first({kWinogradForward, kPointwise})
-          .when(is_unusual)
-          .wrap(run_unusual)
+          .when(takes_forward)
+          .wrap(forward)
           .costs(forward_work)
           .shapes(infer_shapes),
       Operator("_backward_Convolution")
           .tries_first({kWinogradBackward})
-          .when([](const Call& call) { return is_unusual(call) || strides_over_padding(call); })
-          .wrap([](Call& call) {
-            return is_unusual(call) ? run_unusual(call) : backward_on_padded(call);
-          })
+          .when(takes_backward)
+          .wrap(backward)
           .costs(backward_work),
       Operator("Convolution_v1").shapes(infer_shapes),
       zero_when_empty("_backward_Convolution_v1"),

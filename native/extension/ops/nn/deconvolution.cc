@@ -1,9 +1,8 @@
 // The transposed convolutions that oneDNN does not take, or gets wrong. The stock fallback is wrong
 // if they are strided and dilated, and has no third axis.
 #include <algorithm>
-#include <numeric>
 
-#include "linalg/batched_linalg.h"
+#include "ops/nn/patches.h"
 #include "ops/nn/precision.h"
 #include "ops/nn/requirements.h"
 #include "ops/nn/windows.h"
@@ -17,120 +16,6 @@ bool any_above(const Keywords& keywords, const char* name, Index bound) {
   return *std::max_element(values.begin(), values.end()) > bound;
 }
 
-struct Axis {
-  Index small = 1, large = 1, kernel = 1, stride = 1, dilation = 1, padding = 0;
-
-  // Where a tap of the kernel puts the value at `place`, or -1 if that is outside.
-  Index target(Index place, Index tap) const {
-    const Index at = place * stride + tap * dilation - padding;
-    return at >= 0 && at < large ? at : -1;
-  }
-};
-
-// One group of one image is a product with a matrix of patches, which has a row for each tap of
-// each filter and a column for each place in the data.
-struct Geometry {
-  Geometry(const Keywords& keywords, const Tensor& data, const Tensor& weight, const Tensor& result)
-      : groups(keywords.integer("num_group").value_or(1)),
-        channels(data.shape[1] / groups),
-        filters(weight.shape[1]),
-        taps(weight.extent(2, weight.ndim)),
-        places(data.extent(2, data.ndim)),
-        plane(result.extent(2, result.ndim)),
-        count(data.shape[0] * groups) {
-    const int spatial = data.ndim - 2;
-    const auto strides = per_axis(keywords, "stride", spatial, 1);
-    const auto dilations = per_axis(keywords, "dilate", spatial, 1);
-    const auto paddings = per_axis(keywords, "pad", spatial, 0);
-    for (int i = 0; i < spatial; ++i) {
-      Axis& axis = axes[3 - spatial + i];
-      axis = {data.shape[2 + i], result.shape[2 + i], weight.shape[2 + i],
-              strides[i],        dilations[i],        paddings[i]};
-      if (!any_above(keywords, "target_shape", 0)) continue;
-      const Index whole = axis.stride * (axis.small - 1) + axis.dilation * (axis.kernel - 1) + 1;
-      axis.padding = (whole - axis.large + 1) / 2;
-    }
-  }
-
-  // Calls visit(place in the patches, place in the result). Each filter stays on one thread.
-  template <class Visit>
-  void for_each_tap(Visit visit) const {
-    const Axis &depth = axes[0], &height = axes[1], &width = axes[2];
-    parallel_for(filters, 2 * taps * places, [&](Index begin, Index end) {
-      for (Index row = begin * taps; row < end * taps; ++row) {
-        const Index tap = row % taps, tap_x = tap % width.kernel, tap_zy = tap / width.kernel;
-        for (Index line = 0; line < depth.small * height.small; ++line) {
-          const Index z = depth.target(line / height.small, tap_zy / height.kernel);
-          const Index y = height.target(line % height.small, tap_zy % height.kernel);
-          if (z < 0 || y < 0) continue;
-          const Index first = row / taps * plane + (z * height.large + y) * width.large;
-          for (Index i = 0; i < width.small; ++i) {
-            const Index x = width.target(i, tap_x);
-            if (x >= 0) visit(row * places + line * width.small + i, first + x);
-          }
-        }
-      }
-    });
-  }
-
-  Index groups, channels, filters, taps, places, plane, count;
-  Axis axes[3];
-};
-
-template <class T>
-bool forward(Call& call) {
-  const Geometry g(call.keywords, call.in[0], call.in[1], call.out[0]);
-  const Index rows = g.filters * g.taps;
-  Buffer buffer;
-  T* patches = buffer.reserve<T>(rows * g.places);
-  for (Index item = 0; item < g.count; ++item) {
-    const Index group = item % g.groups;
-    const T* weight = call.in[1].as<T>() + group * g.channels * rows;
-    const T* data = call.in[0].as<T>() + item * g.channels * g.places;
-    T* out = call.out[0].as<T>() + item * g.filters * g.plane;
-    batched_linalg::gemm<T>(1, rows, g.places, g.channels, 1, {weight, rows, 0}, true,
-                            {data, g.places, 0}, false, 0, {patches, g.places, 0});
-    for (Index filter = 0; filter < g.filters; ++filter) {
-      const T bias = call.in.size() > 2 ? call.in[2].as<T>()[group * g.filters + filter] : 0;
-      std::fill_n(out + filter * g.plane, g.plane, bias);
-    }
-    g.for_each_tap([=](Index patch, Index place) { out[place] += patches[patch]; });
-  }
-  return true;
-}
-
-template <class T>
-bool backward(Call& call) {
-  write_zeros(call);
-  const Geometry g(call.keywords, call.in[1], call.in[2], call.in[0]);
-  const Index rows = g.filters * g.taps;
-  Buffer buffer;
-  T* patches = buffer.reserve<T>(rows * g.places);
-  std::fill_n(patches, rows * g.places, T(0));
-  for (Index item = 0; item < g.count; ++item) {
-    const Index group = item % g.groups;
-    const Index in_weight = group * g.channels * rows, in_data = item * g.channels * g.places;
-    const T* gradient = call.in[0].as<T>() + item * g.filters * g.plane;
-    g.for_each_tap([=](Index patch, Index place) { patches[patch] = gradient[place]; });
-    if (T* out = wanted<T>(call.out[0])) {
-      batched_linalg::gemm<T>(1, g.channels, g.places, rows, 1,
-                              {call.in[2].as<T>() + in_weight, rows, 0}, false,
-                              {patches, g.places, 0}, false, 0, {out + in_data, g.places, 0});
-    }
-    if (T* out = wanted<T>(call.out[1])) {
-      batched_linalg::gemm<T>(1, g.channels, rows, g.places, 1,
-                              {call.in[1].as<T>() + in_data, g.places, 0}, false,
-                              {patches, g.places, 0}, true, 1, {out + in_weight, rows, 0});
-    }
-    if (call.out.size() < 3 || !call.out[2].wanted()) continue;
-    for (Index filter = 0; filter < g.filters; ++filter, gradient += g.plane) {
-      call.out[2].as<T>()[group * g.filters + filter] +=
-          std::accumulate(gradient, gradient + g.plane, 0.0);
-    }
-  }
-  return true;
-}
-
 // oneDNN's path ignores target_shape.
 bool is_unusual(const Call& call) {
   const Keywords& keywords = call.keywords;
@@ -139,6 +24,11 @@ bool is_unusual(const Call& call) {
   return call.in[0].type != Type::kFloat32 || call.in[0].size == 0 ||
          any_above(keywords, "target_shape", 0) ||
          (any_above(keywords, "stride", 1) && any_above(keywords, "dilate", 1));
+}
+
+// As in the last layer of a generator, oneDNN has no quick code for so few filters.
+bool is_thin(const Call& call) {
+  return call.in[0].type == Type::kFloat32 && call.out[0].shape[1] < 8;
 }
 
 // oneDNN needs somewhere to put both gradients if either is wanted. It also fails to reorder the
@@ -186,14 +76,16 @@ const Family family([]() -> Operators {
       Operator("Deconvolution")
           .trains_when(always)
           .costs(work<0>)
-          .when(is_unusual)
-          .replace(by_floating_type(forward<float>, forward<double>))
+          .when([](const Call& call) { return is_unusual(call) || is_thin(call); })
+          .replace(
+              by_floating_type(forward_by_patches<float, true>, forward_by_patches<double, true>))
           .shapes(infer_shapes),
       Operator("_backward_Deconvolution")
           .trains_when(always)
           .costs(work<1>)
           .when(is_unusual_backward)
-          .replace(by_floating_type(backward<float>, backward<double>)),
+          .replace(by_floating_type(backward_by_patches<float, true>,
+                                    backward_by_patches<double, true>)),
   };
 });
 
