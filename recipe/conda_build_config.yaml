@@ -13,3 +13,7 @@ cuda_compiler_version:
 nccl_impl:
   - nccl        # [linux64]
   - stub
+
+# The image that conda-smithy's newer releases choose.
+github_actions_labels:  # [win]
+  - windows-2022        # [win]

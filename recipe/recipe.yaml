@@ -61,6 +61,10 @@ outputs:
       string: ${{ blas_impl }}_${{ build_number }}
       variant:
         down_prioritize_variant: ${{ (blas_impl != default_blas) | int }}
+        # conda-smithy reads the runner's label only if an output uses it.
+        use_keys:
+          - if: win
+            then: github_actions_labels
       dynamic_linking:
         overlinking_behavior: error
         binary_relocation: ${{ not (osx and build_platform == "linux-64") }}
@@ -173,13 +177,21 @@ outputs:
           target_directory: native
           use_gitignore: false
           filter: [bridges/blas/bridge.h, toolchains/win-64.cmake]
+      - if: osx
+        then:
+          path: ${{ root }}/native
+          target_directory: native
+          use_gitignore: false
+          filter: [toolchains/osx-64.cmake]
     build:
-      skip: osx
       string: ${{ device }}_h${{ hash }}_${{ build_number }}
       dynamic_linking:
         overlinking_behavior: error
-        # On Windows the engine's package needs this one, so it cannot be installed here.
+        binary_relocation: ${{ not (osx and build_platform == "linux-64") }}
+        # The engine's package needs this one, so it cannot be installed here.
         missing_dso_allowlist:
+          - if: osx
+            then: ["@rpath/libmxnet.dylib", libmxnet.dylib]
           - if: win
             then: [KERNEL32.dll, libmxnet.dll, mxnet-blas.dll, vcomp140.dll]
       script:
@@ -187,13 +199,16 @@ outputs:
         secrets: [MXNET_FEEDSTOCK_CACHE, PIP_CONFIG_FILE, PIP_INDEX_URL]
     requirements:
       build:
-        - if: linux
+        - if: linux or (osx and build_platform != "linux-64")
           then:
             - ${{ compiler("c") }}
             - ${{ compiler("cxx") }}
             - ${{ stdlib("c") }}
-          # On Windows too: the sources are GCC's C++.
-          else: gxx_impl_win-64 >=14
+        - if: osx and build_platform == "linux-64"
+          then: zig 0.15.*
+        # On Windows too: the sources are not Visual C++.
+        - if: win
+          then: gxx_impl_win-64 >=14
         - ccache
         - cmake
         - ninja
@@ -207,12 +222,22 @@ outputs:
             - libmxnet-blas ==${{ version }}
             - ${{ openmp }}
             - ${{ openmp_mutex }}
-          else: ucrt
+        - if: osx
+          then:
+            - libmxnet-blas ==${{ version }}
+            - libcxx >=20
+        - if: osx and build_platform == "linux-64"
+          then: libcxx-devel 20.*
+        - if: win
+          then: ucrt
       run:
         - libmxnet-blas ==${{ version }}
         - if: linux
           then: ["${{ openmp }}", "${{ openmp_mutex }}"]
-          else: [ucrt, vcomp14]
+        - if: osx
+          then: libcxx >=20
+        - if: win
+          then: [ucrt, vcomp14]
       ignore_run_exports:
         by_name: [llvm-openmp]
     tests:
@@ -222,7 +247,7 @@ outputs:
             lib: [mxnet-extension, mxnet-python]
         else:
           package_contents:
-            files: [Library/bin/libmxnet-extension.dll]
+            files: ["${{ 'Library/bin/libmxnet-extension.dll' if win else 'lib/libmxnet-extension.dylib' }}"]
     about:
       summary: Corrected and faster CPU operators for MXNet's engine
       license: Apache-2.0 AND BSD-3-Clause${{ " AND ZPL-2.1" if win }}
@@ -318,9 +343,9 @@ outputs:
           then: [vc14_runtime, vcomp14]
       run:
         - libmxnet-blas ==${{ version }}
+        - ${{ pin_subpackage("libmxnet-extension", exact=True) }}
         - if: linux
           then:
-            - ${{ pin_subpackage("libmxnet-extension", exact=True) }}
             - ${{ openmp }}
             - ${{ openmp_mutex }}
             - libgcc
@@ -334,10 +359,7 @@ outputs:
             - cudnn >=8.1,<9
             - __cuda >=11.2
         - if: win
-          then:
-            - ${{ pin_subpackage("libmxnet-extension", exact=True) }}
-            - vc14_runtime
-            - vcomp14
+          then: [vc14_runtime, vcomp14]
       ignore_run_exports:
         by_name: [llvm-openmp]
         from_package: [cudatoolkit, cudnn]

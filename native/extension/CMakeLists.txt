@@ -39,24 +39,17 @@ precompile(operators
   <algorithm> <cmath> <functional> <memory> <optional> <random> <sstream> <string> <vector>)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
-  engine/linux/*.cc dispatch/*.cc graph/*.cc io/*.cc policy/*.cc install.cc)
+  engine/headers/*.cc engine/linux/*.cc dispatch/*.cc graph/*.cc io/*.cc policy/*.cc install.cc)
+list(FILTER engine_sources EXCLUDE REGEX failed_results)
 add_library(mxnet-extension SHARED ${engine_sources})
 # Parsing MXNet's headers once for each file would take most of the build's time.
 set_target_properties(mxnet-extension PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(mxnet-extension PRIVATE engine/linux)
-target_include_directories(mxnet-extension SYSTEM PRIVATE engine/linux/include
-  "${MXNET_WHEEL_DIR}/mxnet/include" "${MXNET_WHEEL_DIR}/mxnet/include/mkldnn")
+include(engine/headers/use_headers.cmake)
 target_compile_definitions(mxnet-extension PRIVATE
-  ENGINE_BUILD_ID="${engine_build_id}"
-  ENGINE_GCC_MAJOR=${engine_gcc_major}
-  STOCK_OPERATORS=""
-  MXNET_USE_MKLDNN=1
-  # No type that crosses into the engine changes its layout with CUDA or the BLAS.
-  MSHADOW_STAND_ALONE=1 MSHADOW_USE_SSE=0 MSHADOW_USE_F16C=0 DMLC_LOG_STACK_TRACE=0)
-# engine/ reads private members of the classes in the wheel's headers, whose type information differs.
-# mxnet::Tuple swaps its unused elements too.
-target_compile_options(mxnet-extension PRIVATE
-  -fno-access-control -fno-sanitize=vptr -Wno-maybe-uninitialized)
+  ENGINE_BUILD_ID="${engine_build_id}" ENGINE_GCC_MAJOR=${engine_gcc_major})
+# The engine's type information differs from ours. mxnet::Tuple swaps its unused elements too.
+target_compile_options(mxnet-extension PRIVATE -fno-sanitize=vptr -Wno-uninitialized -Wno-maybe-uninitialized)
 target_link_libraries(mxnet-extension PRIVATE operators ${CMAKE_DL_LIBS})
 # MXNet's symbols stay undefined: the engine links to this library, not the other way round.
 target_link_options(mxnet-extension PRIVATE ${sanitizers}

@@ -7,6 +7,9 @@
 #include "dispatch/registry.h"
 #include "platform.h"
 #include "runtime/dispatch.h"
+#if ENGINE_HAS_HEADERS
+#include "described_engine.h"
+#endif
 #if ENGINE_IS_OPEN
 #include "open_engine.h"
 #include "policy/primitives.h"
@@ -28,11 +31,15 @@ bool switch_is(const char* variable, const std::string& wanted) {
 }
 
 void check_pairing() {
+#ifdef ENGINE_BUILD_ID
   const std::string loaded = abi::engine_build_id();
   if (loaded != ENGINE_BUILD_ID) {
     throw std::runtime_error("libmxnet-extension was built for the libmxnet with build ID " +
                              std::string(ENGINE_BUILD_ID) + ", not '" + loaded + "'");
   }
+#else
+  abi::probe_layouts();
+#endif
 }
 
 // Returns why it failed, or nothing. An exception would end the process, as the engine is loading.
@@ -73,6 +80,10 @@ std::string install() {
 #endif
     if (wants_stock_operators) return "stock (MXNET_STOCK_OPERATORS=1)";
 #if ENGINE_IS_OPEN
+    if (other_device() == "cpu") {
+      setenv("MXNET_MKLDNN_ENABLED", "0", true);
+      setenv("MXNET_STORAGE_FALLBACK_LOG_VERBOSE", "0", true);
+    }
     install_feature("oneDNN caches", prepare_primitive_caches);
     install_feature("error handling", prepare_operation_hooks);
     install_feature("record iterators", prepare_record_checks);
@@ -81,10 +92,14 @@ std::string install() {
     install_feature("loading", prepare_load_checks);
 #endif
     failure = install_feature("operators", prepare_operators_for_processor);
-#if ENGINE_IS_OPEN
+#if ENGINE_HAS_HEADERS
     install_feature("fused operators", prepare_stock_fusion);
+#endif
+#if ENGINE_IS_OPEN
     install_feature("graphs", [&] {
-      return failure.empty() && !switch_is("MXNET_FUSE_GRAPHS", "0") ? prepare_fusion() : Changes();
+      return failure.empty() && other_device() != "cpu" && !switch_is("MXNET_FUSE_GRAPHS", "0")
+                 ? prepare_fusion()
+                 : Changes();
     });
 #endif
   }
@@ -94,8 +109,8 @@ std::string install() {
 }  // namespace
 }  // namespace extension
 
-// The engine calls this as its last static initialiser; on Windows, whoever loads the engine does.
-// Further calls do nothing.
+// Linux's engine calls this as its last static initialiser; elsewhere, whoever loads the engine
+// does. Further calls do nothing.
 extern "C" [[gnu::visibility("default")]] void mxnet_linalg_install() {
   static const auto* outcome = new std::string(extension::install());
   extension::path_in_use = outcome->c_str();

@@ -1,8 +1,7 @@
-// What needs more of an engine than dispatch/ does: that MXNet's headers describe its objects, and
-// that its calls of itself can be redirected. ENGINE_IS_OPEN says whether that holds.
+// What needs the engine's calls of itself to be redirected, which ENGINE_IS_OPEN says.
 #pragma once
 
-#include "dispatch/treated.h"
+#include "described_engine.h"
 
 namespace extension {
 
@@ -27,18 +26,11 @@ mxnet::ResourceManager* resource_manager();
 
 // Inference with a graph runs as a fusion/program.h.
 Changes prepare_fusion();
-// The engine's own fusion is applied only on request, and its operators follow their weights.
-Changes prepare_stock_fusion();
+
+// Corrects an operator on other_device().
+void prepare_device(const Treated& treated, const std::string& name, Changes& changes);
 
 // Repeated calls follow a policy/plan.h.
 Changes prepare_calls();
-// Makes the gradients of cond, foreach and while_loop honour their requests.
-Changes prepare_control_flow();
-// The operators that only queue their work, or hand it to a thread of their own. No adapter can
-// shield them, as their arrays are not ready when they are called.
-Changes prepare_queued_operators();
-// The gradient of a descriptor, and those that must not be shared between variables.
-Change prepare_gradient(const Treated& treated);
-Changes prepare_own_gradient_nodes();
 
 }  // namespace extension

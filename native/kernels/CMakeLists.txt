@@ -10,9 +10,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # GCC's notes on old calling conventions concern functions of xsimd's that are always inlined.
 add_compile_options(-Wall -Wextra -Werror -Wno-psabi)
 
-# On Windows the extension defines these two targets.
-if(NOT WIN32)
+# Some platforms' extensions define these two targets.
+if(NOT TARGET mxnet::blas)
   find_package(mxnet-blas CONFIG REQUIRED)
+endif()
+if(NOT TARGET OpenMP::OpenMP_CXX)
   find_package(OpenMP REQUIRED)
 endif()
 find_package(xsimd CONFIG REQUIRED)
@@ -32,11 +34,14 @@ file(GLOB linalg_sources linalg/simd/*.cc)
 file(GLOB family_sources CONFIGURE_DEPENDS nn/*.simd.cc tensor/*.simd.cc)
 file(GLOB plain_sources CONFIGURE_DEPENDS runtime/*.cc linalg/*.cc nn/*.cc tensor/*.cc)
 list(REMOVE_ITEM plain_sources ${family_sources})
-if(WIN32)
-  list(REMOVE_ITEM plain_sources "${PROJECT_SOURCE_DIR}/runtime/pool.cc")
-else()
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   file(GLOB inference_sources CONFIGURE_DEPENDS inference/*.simd.cc)
   list(APPEND family_sources ${inference_sources})
+else()
+  list(REMOVE_ITEM plain_sources "${PROJECT_SOURCE_DIR}/runtime/pool.cc")
+endif()
+if(APPLE)
+  list(REMOVE_ITEM plain_sources "${PROJECT_SOURCE_DIR}/runtime/team.cc")
 endif()
 
 add_library(kernels STATIC ${plain_sources})
@@ -52,12 +57,14 @@ function(precompile target)
     "${ARGN} ${xsimd_VERSION}")
 endfunction()
 
-# Their formulas are long chains, of which the processor overlaps too little by itself. On x86, GCC
-# interleaves them only when asked.
-set_source_files_properties(nn/gelu.simd.cc nn/recurrent_cell.simd.cc nn/softmax.simd.cc
-  tensor/transcendental.simd.cc PROPERTIES COMPILE_OPTIONS -fschedule-insns)
-# Its fills and scalings have no fixed length, so -O2 would leave them scalar.
-set_source_files_properties(tensor/reduction.cc PROPERTIES COMPILE_OPTIONS -fvect-cost-model=dynamic)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Their formulas are long chains, of which the processor overlaps too little by itself. On x86, GCC
+  # interleaves them only when asked.
+  set_source_files_properties(nn/gelu.simd.cc nn/recurrent_cell.simd.cc nn/softmax.simd.cc
+    tensor/transcendental.simd.cc PROPERTIES COMPILE_OPTIONS -fschedule-insns)
+  # Its fills and scalings have no fixed length, so -O2 would leave them scalar.
+  set_source_files_properties(tensor/reduction.cc PROPERTIES COMPILE_OPTIONS -fvect-cost-model=dynamic)
+endif()
 
 # Compiles SOURCES into the namespace `isa` for xsimd's `arch`.
 function(add_kernels isa arch)
@@ -80,7 +87,10 @@ endfunction()
 
 # The baseline comes first: of a library template that stays out of line, the linker gives its first
 # copy to every caller.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+if(APPLE)
+  add_instruction_set(baseline sse2)
+  add_instruction_set(avx2 "fma3<xsimd::avx2>" -mavx2 -mfma -mtune=haswell)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_instruction_set(baseline sse2)
   add_instruction_set(avx2 "fma3<xsimd::avx2>" -mavx2 -mfma -mtune=haswell)
   add_instruction_set(avx512 avx512dq -mavx512f -mavx512cd -mavx512dq -mfma -mtune=skylake-avx512)

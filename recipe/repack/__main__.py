@@ -40,7 +40,8 @@ def run(args: argparse.Namespace) -> None:
             tools = Path(os.environ["BUILD_PREFIX"], "Library" if os.name == "nt" else "")
             xsimd = tools / "share" / "cmake" / "xsimd"
             folders = {"MXNET_WHEEL_DIR": TREE.as_posix(), "xsimd_DIR": xsimd.as_posix()}
-            project = "extension/engine/windows" if args.platform == "win-64" else "extension"
+            own = {"win-64": "extension/engine/windows", "osx-64": "extension/engine/macos"}
+            project = own.get(args.platform, "extension")
             if args.platform.startswith("linux"):
                 folders["PYTHON_INCLUDE_DIR"] = sysconfig.get_path("include")
             native.install(project, prefix, args.platform, **folders, **native.compiler_cache())

@@ -1,10 +1,12 @@
-"""Test another platform's packages from Linux: under Wine or qemu, or by inspection."""
+"""Test another platform's packages from Linux: under Wine, qemu or our Mach-O loader."""
 
 import os
 import shlex
 import shutil
 import subprocess
 from pathlib import Path
+
+import rattler.package_streaming
 
 from . import environments, process, tools
 from .matrix import Output, Variant
@@ -30,22 +32,9 @@ def verify(
     prefix = channel.parent / variant.name
     tests = root / "tests" / "package"
     if not emulator:
-        process.say(f"  inspecting {variant.name}")
-        # Only the libraries: installing macOS's Python needs Apple's codesign.
-        libraries = [
-            f"libmxnet =={variant.version} {variant.device}_*",
-            f"libmxnet-blas =={variant.version} {variant.blas}_*",
-        ]
-        environments.create(prefix, libraries, channel, variant.platform)
-        env = tools.environ(
-            tools.ensure("inspect"),
-            MXNET_TEST_PREFIX=str(prefix),
-            MXNET_TEST_VARIANT=variant.name,
-            MXNET_TEST_WHEEL=str(wheel),
-            PYTHONDONTWRITEBYTECODE="1",
-        )
-        process.logged(["pytest", "-c", tests / "pytest.ini", tests / "macos"], log, env)
-        return "inspected, not run"
+        process.say(f"  testing {variant.name} under the Mach-O loader")
+        _under_loader(root, variant, prefix, channel, wheel, log)
+        return "emulated (Mach-O loader)"
 
     process.say(f"  testing {variant.name} under {emulator}")
     # The recipe's first test is the one on the newest Python.
@@ -55,6 +44,37 @@ def verify(
     shutil.copytree(tests, prefix / "tests")
     (_under_wine if emulator == "wine" else _under_qemu)(prefix, log)
     return f"emulated ({emulator})"
+
+
+def _under_loader(
+    root: Path, variant: Variant, mac: Path, channel: Path, wheel: Path, log: Path
+) -> None:
+    """Linux's Python runs the package's own. Installing macOS's would need Apple's codesign."""
+    libraries = [
+        f"libmxnet =={variant.version} {variant.device}_*",
+        f"libmxnet-blas =={variant.version} {variant.blas}_*",
+    ]
+    environments.create(mac, libraries, channel, variant.platform)
+    linux = mac.with_name(f"{mac.name}-linux")
+    environments.create(linux, tools.specs("loader"))
+    (package,) = channel.glob("noarch/py-mxnet-base-*.conda")
+    rattler.package_streaming.extract(package, mac / "package")
+    site_packages = next(linux.glob("lib/python3.*/site-packages"))
+    shutil.copytree(mac / "package" / "site-packages", site_packages, dirs_exist_ok=True)
+    shutil.copytree(mac / "share" / "mxnet", linux / "share" / "mxnet")
+    env = tools.environ(
+        linux,
+        MXNET_LIBRARY_PATH=str(linux / "lib" / "libmxnet.dylib"),
+        MXNET_TEST_EMULATED="1",
+        MXNET_TEST_PREFIX=str(mac),
+        MXNET_TEST_VARIANT=variant.name,
+        MXNET_TEST_WHEEL=str(wheel),
+    )
+    process.logged(["python", "-B", root / "tests" / "macho" / "load.py", mac, linux], log, env)
+    tests = shutil.copytree(root / "tests" / "package", linux / "tests")
+    # These ask how the system has loaded the libraries, or what conda has installed.
+    others = [f"--ignore={tests / name}" for name in ("blas/test_loading.py", "runtime")]
+    process.logged(["pytest", "-n2", "--dist=worksteal", tests, *others], log, env, cwd=tests)
 
 
 def _under_qemu(prefix: Path, log: Path) -> None:

@@ -10,13 +10,15 @@ import pytest
 
 PREFIX = Path(sys.prefix).resolve()
 ROOT = PREFIX / "Library" if os.name == "nt" else PREFIX
+# macOS's libraries are tested on Linux too.
+SYSTEM = "darwin" if os.environ.get("MXNET_LIBRARY_PATH", "").endswith(".dylib") else sys.platform
 BRIDGE, ENGINE = (
     ROOT / name
     for name in {
         "linux": ("lib/libmxnet-blas.so", "lib/libmxnet.so"),
         "darwin": ("lib/libmxnet-blas.dylib", "lib/libmxnet.dylib"),
         "win32": ("bin/mxnet-blas.dll", "bin/libmxnet.dll"),
-    }[sys.platform]
+    }[SYSTEM]
 )
 DEVICE, BLAS, *EXTRAS = os.environ["MXNET_TEST_VARIANT"].split("_")
 

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -13,13 +12,6 @@ import pytest
 
 EMULATED = os.environ.get("MXNET_TEST_EMULATED") == "1"
 DTYPES = ("float32", "float64")
-
-needs_our_operators = pytest.mark.skipif(
-    sys.platform == "darwin", reason="macOS keeps the stock operators and their faults"
-)
-needs_lasting_errors = pytest.mark.skipif(
-    sys.platform != "linux", reason="elsewhere the engine raises an error only once"
-)
 
 
 def transposed(a, condition=True):

@@ -36,6 +36,8 @@ class Services {
   virtual std::mt19937& generator() const = 0;
   static constexpr int kParallelGenerators = 1024;
   virtual std::mt19937* parallel_generators() const = 0;
+  // If not, the engine has another C++ library, and only the first parallel generator can be used.
+  virtual bool draws_as_we_do() const = 0;
 
  protected:
   ~Services() = default;

@@ -29,21 +29,6 @@ bool run_ours(Arguments& given) {
   return is_done;
 }
 
-bool stock_works_in_place(const Arguments& given) {
-  const Treated& treated = given.treated;
-  if (treated.ours.works_in_place && !treated.ours.run) return true;
-  // Every legacy operator has both attributes, whether or not they list anything.
-  if (treated.is_legacy) return false;
-  if (treated.mutates_inputs) return true;
-  const Call& call = given.call;
-  for (int in = 0; in < int(call.in.size()); ++in) {
-    for (int out = 0; out < int(call.out.size()); ++out) {
-      if (identical(call.in[in], call.out[out]) && !given.may_share(in, out)) return false;
-    }
-  }
-  return true;
-}
-
 Shield stock_shield(const Arguments& given) {
   return {given.treated.ours.run || !given.treated.ours.honours_add, stock_works_in_place(given)};
 }
@@ -73,13 +58,7 @@ bool check(Arguments& given) {
   return false;
 }
 
-bool nothing_to_compute(Arguments& given) {
-  const auto needs_work = [](const Output& output) {
-    return output.wanted() && (output.size > 0 || !output.is_known());
-  };
-  return !given.treated.mutates_inputs && !given.call.out.empty() &&
-         !any(given.call.out, needs_work);
-}
+bool nothing_to_compute(Arguments& given) { return has_nothing_to_compute(given); }
 
 bool ours_in_chosen_layouts(Arguments& given) {
   const auto completes = [&](const BlockedRun& run) { return given.run_in_chosen_layouts(run); };
@@ -128,6 +107,29 @@ constexpr bool (*kInOrder[])(Arguments&) = {
 };
 
 }  // namespace attempts
+
+bool stock_works_in_place(const Arguments& given) {
+  const Treated& treated = given.treated;
+  if (treated.ours.works_in_place && !treated.ours.run) return true;
+  // Every legacy operator has both attributes, whether or not they list anything.
+  if (treated.is_legacy) return false;
+  if (treated.mutates_inputs) return true;
+  const Call& call = given.call;
+  for (int in = 0; in < int(call.in.size()); ++in) {
+    for (int out = 0; out < int(call.out.size()); ++out) {
+      if (identical(call.in[in], call.out[out]) && !given.may_share(in, out)) return false;
+    }
+  }
+  return true;
+}
+
+bool has_nothing_to_compute(const Arguments& given) {
+  const auto needs_work = [](const Output& output) {
+    return output.wanted() && (output.size > 0 || !output.is_known());
+  };
+  return !given.treated.mutates_inputs && !given.call.out.empty() &&
+         !attempts::any(given.call.out, needs_work);
+}
 
 bool starts_an_input(const Call& call, const Output& output) {
   return attempts::any(call.in, [&](const Tensor& input) { return input.data == output.data; });

@@ -34,6 +34,9 @@ class Arguments : public Services {
   ~Arguments() = default;
 };
 
+bool has_nothing_to_compute(const Arguments& given);
+// Whether the stock operator can take the outputs that are exactly inputs.
+bool stock_works_in_place(const Arguments& given);
 // Whether an input starts where the output does.
 bool starts_an_input(const Call& call, const Output& output);
 

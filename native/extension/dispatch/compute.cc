@@ -2,11 +2,13 @@
 #include <algorithm>
 
 #include "dispatch/engine_call.h"
-#if ENGINE_IS_OPEN
+#if ENGINE_HAS_HEADERS
 #include "dispatch/blocked_call.h"
 #include "dispatch/sparse.h"
-#include "policy/plan.h"
 #include "policy/threads.h"
+#endif
+#if ENGINE_IS_OPEN
+#include "policy/plan.h"
 #endif
 
 namespace extension {
@@ -37,7 +39,7 @@ struct Entry {
       if constexpr (std::is_same_v<Data, Blobs>) {
         spared[first + i] = abi::to_blob(copy);
       } else {
-#if ENGINE_IS_OPEN  // elsewhere such operators are given blobs
+#if ENGINE_HAS_HEADERS  // elsewhere such operators are given blobs
         spared[first + i] = mxnet::NDArray(abi::to_blob(copy), 0);
 #endif
       }
@@ -50,7 +52,7 @@ struct Entry {
     run(EngineCall<State, Blobs>(treated, stock, state, context, inputs, requests, outputs));
   }
 
-#if ENGINE_IS_OPEN
+#if ENGINE_HAS_HEADERS
   void enter(const State& state, const abi::Context& context, const Arrays& inputs,
              const Requests& requests, const Arrays& outputs) const {
     const RowMajorIfLent finally{outputs};
@@ -84,6 +86,9 @@ struct Entry {
     }
     ++treated.stock_calls;
     stock.general(state, context, inputs, requests, outputs);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (requests[i] != abi::kNullOp) abi::tidy_if_csr(outputs[i]);
+    }
   }
 
   static void run(Arguments&& arguments) { dispatch(arguments); }
@@ -106,7 +111,7 @@ bool prepare_entry(const Treated& treated, const std::string& kind, Changes& cha
   if (!needs_dense && !needs_general) return false;
 
   StockFunctions<State> stock{dense.get(op), general.get(op)};
-#if ENGINE_IS_OPEN
+#if ENGINE_HAS_HEADERS
   if constexpr (std::is_same_v<State, abi::Attributes>) {
     if (stock.general) stock.general = shield_sparse_calls(op, stock.general);
   }
@@ -114,6 +119,8 @@ bool prepare_entry(const Treated& treated, const std::string& kind, Changes& cha
     needs_general = true;
     prepare_to_see_layouts(treated, changes);
   }
+#endif
+#if ENGINE_IS_OPEN
   changes.push_back([&treated] { allow_plans(treated); });
 #endif
   const Entry<State> entry{treated, stock};
@@ -121,6 +128,8 @@ bool prepare_entry(const Treated& treated, const std::string& kind, Changes& cha
   if (needs_general) changes.push_back(general.prepare(op, General::of(entry)));
   return true;
 }
+
+}  // namespace
 
 // The others run subgraphs, copy between devices or call back, before their arrays are ready.
 bool is_synchronous(const Treated& treated) {
@@ -133,7 +142,15 @@ bool is_synchronous(const Treated& treated) {
           !is_named("_NDArray") && !is_named("_Native") && !is_named("_CrossDeviceCopy"));
 }
 
-}  // namespace
+template <class State>
+abi::Compute<State, Blobs> adapted(const Treated& treated,
+                                   const abi::Compute<State, Blobs>& stock) {
+  return abi::Compute<State, Blobs>::of(Entry<State>{treated, {stock, {}}});
+}
+template abi::Compute<abi::Attributes, Blobs> adapted(const Treated&,
+                                                      const abi::Compute<abi::Attributes, Blobs>&);
+template abi::Compute<abi::State, Blobs> adapted(const Treated&,
+                                                 const abi::Compute<abi::State, Blobs>&);
 
 void prepare_compute(const Treated& treated, Changes& changes) {
   const Operator& ours = treated.ours;
@@ -143,23 +160,21 @@ void prepare_compute(const Treated& treated, Changes& changes) {
   if (!is_adapted && (ours.run || ours.check_values || ours.surround)) {
     throw std::runtime_error(ours.name + " has no compute function to replace");
   }
+}
+
+void prepare_resources(const Treated& treated, Changes& changes) {
+  const Operator& ours = treated.ours;
   static const AttributeTable<abi::RequestResources> resources("FResourceRequest");
-  // A GPU function shares the request.
-  if (!ours.needs_temporary_space && resources.has(treated.op) && !treated.has("FCompute<gpu>")) {
+  // A GPU's function shares the request.
+  if (!ours.needs_temporary_space && resources.has(treated.op) && other_device().empty()) {
     changes.push_back(resources.prepare_removal(treated.op));
   }
-#if ENGINE_IS_OPEN
   if (!ours.needs_generators) return;
-  const auto request = [&ours,
-                        stock = resources.get(treated.op)](const abi::Attributes& attributes) {
-    auto wanted = stock ? stock(attributes) : std::vector<mxnet::ResourceRequest>();
-    if (ours.needs_generators(Keywords(&attributes))) {
-      wanted.push_back(mxnet::ResourceRequest::kParallelRandom);
-    }
-    return wanted;
+  const auto draws = [&ours](const abi::Attributes& attributes) {
+    return ours.needs_generators(Keywords(&attributes));
   };
-  changes.push_back(resources.prepare(treated.op, abi::RequestResources::of(request)));
-#endif
+  changes.push_back(
+      resources.prepare(treated.op, abi::with_generators(resources.get(treated.op), draws)));
 }
 
 }  // namespace extension

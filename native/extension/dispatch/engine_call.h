@@ -76,8 +76,9 @@ class EngineCall : public Arguments {
     });
   }
 
-  std::mt19937& generator() const override { return abi::generator_in(context_); }
-  std::mt19937* parallel_generators() const override { return abi::generators_in(context_); }
+  std::mt19937& generator() const override { return generators_.single(); }
+  std::mt19937* parallel_generators() const override { return generators_.parallel(); }
+  bool draws_as_we_do() const override { return abi::kDrawsAsWeDo; }
 
  protected:
   const auto& function_for_given() const {
@@ -111,6 +112,7 @@ class EngineCall : public Arguments {
   const abi::Context& context_;
   const Data &inputs_, &outputs_;
   const abi::Requests& requests_;
+  mutable abi::Generators generators_{context_};
 };
 
 }  // namespace extension

@@ -1,11 +1,15 @@
 #include "dispatch/registry.h"
 
+#include <cstdlib>
 #include <deque>
 #include <set>
 #include <string_view>
 #include <unordered_map>
 
 #include "dispatch/treated.h"
+#if ENGINE_HAS_HEADERS
+#include "described_engine.h"
+#endif
 #if ENGINE_IS_OPEN
 #include "open_engine.h"
 #include "policy/scheduling.h"
@@ -64,41 +68,51 @@ bool stays_stock(const std::string& name) {
   return std::string_view(" " STOCK_OPERATORS " ").find(" " + name + " ") != std::string_view::npos;
 }
 
-#if ENGINE_IS_OPEN
 const abi::Op* operator_for(const Operator& described, Changes& changes) {
   if (described.new_outputs == 0) return abi::find_operator(described.name);
-  abi::Op& op = dmlc::Registry<abi::Op>::Get()->__REGISTER_OR_GET__(described.name);
-  op.num_inputs = described.new_inputs;
-  op.num_outputs = described.new_outputs;
-  changes.push_back(abi::AttributeTable<bool>("TIsBackward").prepare(&op, true));
-  return &op;
+  const abi::Op* op =
+      abi::add_operator(described.name, described.new_inputs, described.new_outputs);
+  changes.push_back(abi::AttributeTable<bool>("TIsBackward").prepare(op, true));
+  return op;
 }
+
+constexpr Changes (*kWithOperators[])() = {
+    prepare_own_gradient_nodes,
+#if ENGINE_HAS_HEADERS
+    prepare_control_flow,
+    prepare_queued_operators,
+#endif
+#if ENGINE_IS_OPEN
+    prepare_calls,
+    prepare_hidden_layouts,
+    prepare_thread_resources,
+#endif
+};
 
 void prepare_graphs_and_calls(const std::deque<Treated>& all, Changes& changes) {
   for (const Treated& treated : all) {
     if (treated.ours.build_gradient) changes.push_back(prepare_gradient(treated));
+#if ENGINE_IS_OPEN
     if ((treated.ours.run && !treated.ours.is_wrapper) || only_copies_or_fills(treated.op)) {
       changes.push_back([&treated] { allow_short_calls_at_once(treated); });
     }
+#endif
   }
-  for (const auto prepare :
-       {prepare_control_flow, prepare_calls, prepare_own_gradient_nodes, prepare_queued_operators,
-        prepare_hidden_layouts, prepare_thread_resources}) {
+  for (const auto prepare : kWithOperators) {
     for (Change& change : prepare()) changes.push_back(std::move(change));
   }
 }
-#else
-const abi::Op* operator_for(const Operator& described, Changes&) {
-  if (described.new_outputs > 0 || described.needs_generators) {
-    throw std::runtime_error(described.name + " needs more than this engine lets us change");
-  }
-  return abi::find_operator(described.name);
-}
-
-void prepare_graphs_and_calls(const std::deque<Treated>&, Changes&) {}
-#endif
 
 }  // namespace
+
+const std::string& other_device() {
+  static const auto& name = *new std::string([] {
+    if (ENGINE_IS_OPEN && std::getenv("MXNET_TEST_AS_GPU")) return "cpu";
+    const abi::AttributeTable<abi::AnyFunction> kernels("FCompute<gpu>");
+    return kernels.has(abi::find_operator("_grad_add")) ? "gpu" : "";
+  }());
+  return name;
+}
 
 Changes prepare_operators() {
   const std::vector<const abi::Op*> operators = abi::all_operators();
@@ -116,7 +130,11 @@ Changes prepare_operators() {
     if (described.count(op) == 0) all->emplace_back(op, with_cost_of_copy(op, Operator("")), false);
   }
   for (const Treated& treated : *all) {
-    prepare_compute(treated, changes);
+    if (other_device() != "cpu") prepare_compute(treated, changes);
+#if ENGINE_IS_OPEN
+    if (!other_device().empty()) prepare_device(treated, other_device(), changes);
+#endif
+    prepare_resources(treated, changes);
     prepare_inference(treated, changes);
   }
   prepare_states(*all, changes);

@@ -56,18 +56,8 @@ void tidy_csr(const NDArray& matrix) {
   const auto* const starts = flat(matrix.aux_data(kIndPtr)).as<std::int64_t>();
   auto* const columns = flat(matrix.aux_data(kIdx)).as<std::int64_t>();
   const Tensor values = flat(matrix.data());
-  with_elements(values.type, values.data, [&](auto* elements) {
-    std::vector<std::pair<std::int64_t, std::decay_t<decltype(*elements)>>> entries;
-    for (Index row = 0; row < rows; ++row) {
-      const Index begin = starts[row], end = starts[row + 1];
-      if (std::is_sorted(columns + begin, columns + end)) continue;
-      entries.clear();
-      for (Index i = begin; i < end; ++i) entries.emplace_back(columns[i], elements[i]);
-      std::sort(entries.begin(), entries.end(), [](auto a, auto b) { return a.first < b.first; });
-      for (Index i = begin; i < end; ++i) std::tie(columns[i], elements[i]) = entries[i - begin];
-    }
-  });
-  if (starts[rows] < values.size) matrix.set_aux_shape(kIdx, mshadow::Shape1(starts[rows]));
+  const Index stored = sort_columns(rows, starts, columns, values);
+  if (stored < values.size) matrix.set_aux_shape(kIdx, mshadow::Shape1(stored));
 }
 
 NDArray dense_like(const NDArray& array) {

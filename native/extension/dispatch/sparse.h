@@ -1,7 +1,7 @@
 // Calls that have a sparse array go to the stock operator, and no descriptor sees them.
 #pragma once
 
-#include "engine/linux/attributes.h"
+#include "engine/headers/attributes.h"
 
 namespace extension {
 

@@ -61,8 +61,23 @@ struct Treated {
 // Null for an operator that a library has added or overridden since.
 const Treated* find_treated(const abi::Op* op);
 
+// "gpu" in an engine that has their kernels. "cpu" in the mode for tests, where a CPU context gets
+// just what a GPU's does. Otherwise empty.
+const std::string& other_device();
+
+// Whether its arrays are ready when its compute function is called.
+bool is_synchronous(const Treated& treated);
+// The adapter, as a compute function that ends in `stock`.
+template <class State>
+abi::Compute<State, abi::Blobs> adapted(const Treated& treated,
+                                        const abi::Compute<State, abi::Blobs>& stock);
+
 // These put the descriptor's functions in place of the stock ones.
 void prepare_compute(const Treated& treated, Changes& changes);
+void prepare_resources(const Treated& treated, Changes& changes);
 void prepare_inference(const Treated& treated, Changes& changes);
+Change prepare_gradient(const Treated& treated);
+// For the gradients that must not be shared between variables.
+Changes prepare_own_gradient_nodes();
 
 }  // namespace extension

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "open_engine.h"
-#include "policy/hidden_layouts.h"
+#include "described_engine.h"
+#include "policy/row_major.h"
 
 namespace extension {
 namespace control_flow {
@@ -76,22 +76,22 @@ struct DenseBranches {
 
 Changes prepare_control_flow() {
   using namespace control_flow;
-  const abi::AttributeTable<Compute> table("FStatefulComputeEx<cpu>");
-  const auto wrap = [&](const char* name, bool skips_inputs, bool needs_every_gradient) {
-    const nnvm::Op* op = nnvm::Op::Get(name);
-    return table.prepare(op,
-                         Compute::of(Gradient{table.get(op), skips_inputs, needs_every_gradient}));
-  };
   const abi::AttributeTable<abi::InferStorage> storage("FInferStorageType");
   const nnvm::Op* cond = nnvm::Op::Get("_backward_cond");
-  const nnvm::Op* loop = nnvm::Op::Get("_while_loop");
-  return {
-      table.prepare(loop, Compute::of(Loop{table.get(loop)})),
-      wrap("_backward_cond", true, false),
-      wrap("_backward_while_loop", true, true),
-      wrap("_backward_foreach", false, false),
-      storage.prepare(cond, abi::InferStorage::of(DenseBranches{storage.get(cond)})),
-  };
+  Changes changes{storage.prepare(cond, abi::InferStorage::of(DenseBranches{storage.get(cond)}))};
+  for (const char* attribute : {"FStatefulComputeEx<cpu>", "FStatefulComputeEx<gpu>"}) {
+    const abi::AttributeTable<Compute> table(attribute);
+    const auto wrap = [&](const char* name, auto ours) {
+      const nnvm::Op* op = nnvm::Op::Get(name);
+      ours.stock = table.get(op);
+      if (ours.stock) changes.push_back(table.prepare(op, Compute::of(ours)));
+    };
+    wrap("_while_loop", Loop{});
+    wrap("_backward_cond", Gradient{{}, true, false});
+    wrap("_backward_while_loop", Gradient{{}, true, true});
+    wrap("_backward_foreach", Gradient{{}, false, false});
+  }
+  return changes;
 }
 
 }  // namespace extension

@@ -1,12 +1,17 @@
 // Corrected graphs of gradients. They serve every device.
-#include "open_engine.h"
+#include "dispatch/treated.h"
 
 namespace extension {
 namespace {
 
+std::string name_after(const abi::NodePointer& node, const char* suffix, size_t number) {
+  return std::string(std::string_view(node->attrs.name)) + suffix + std::to_string(number);
+}
+
 class EngineGradient final : public GradientGraph {
  public:
-  EngineGradient(const abi::Gradient& stock, const nnvm::ObjectPtr& node, const abi::Entries& heads)
+  EngineGradient(const abi::Gradient& stock, const abi::NodePointer& node,
+                 const abi::Entries& heads)
       : GradientGraph(Keywords(&node->attrs)), stock_(stock), node_(node), heads_(heads) {}
 
   int inputs() const override { return abi::inputs_of(*node_).size(); }
@@ -15,10 +20,9 @@ class EngineGradient final : public GradientGraph {
   Value gradient_of_output(int which) override { return add(heads_.at(which)); }
 
   Values apply(const char* name, const Values& arguments, const KeywordList& given) override {
-    const nnvm::ObjectPtr made = abi::make_node(nnvm::Op::Get(name), given);
-    made->attrs.name = node_->attrs.name + "_backward" + std::to_string(entries_.size());
-    abi::inputs_of(*made) = to_entries(arguments);
-    abi::control_dependencies_of(*made).push_back(node_);
+    const abi::NodePointer made = abi::make_node(abi::find_operator(name), given);
+    abi::connect(*made, name_after(node_, "_backward", entries_.size()), to_entries(arguments),
+                 node_);
     Values results;
     for (unsigned i = 0; i < abi::output_count(*made); ++i) results.push_back(add({made, i, 0}));
     return results;
@@ -27,7 +31,7 @@ class EngineGradient final : public GradientGraph {
   Values stock() override {
     require(bool(stock_), "has no gradient");
     Values results;
-    for (const nnvm::NodeEntry& entry : stock_(node_, heads_)) results.push_back(add(entry));
+    for (const abi::Entry& entry : stock_(node_, heads_)) results.push_back(add(entry));
     return results;
   }
 
@@ -38,13 +42,13 @@ class EngineGradient final : public GradientGraph {
   }
 
  private:
-  Value add(const nnvm::NodeEntry& entry) {
+  Value add(const abi::Entry& entry) {
     entries_.push_back(entry);
     return Value(entries_.size() - 1);
   }
 
   const abi::Gradient& stock_;
-  const nnvm::ObjectPtr& node_;
+  const abi::NodePointer& node_;
   const abi::Entries& heads_;
   abi::Entries entries_;
 };
@@ -53,17 +57,17 @@ class EngineGradient final : public GradientGraph {
 // which nothing else reads, and which knows 'add'.
 Change give_variables_own_nodes(const char* name) {
   const abi::AttributeTable<abi::Gradient> table("FGradient");
-  const nnvm::Op *op = nnvm::Op::Get(name), *copy = nnvm::Op::Get("_copy");
-  const auto build = [copy, stock = table.get(op)](const nnvm::ObjectPtr& node,
+  const abi::Op *op = abi::find_operator(name), *copy = abi::find_operator("_copy");
+  const auto build = [copy, stock = table.get(op)](const abi::NodePointer& node,
                                                    const abi::Entries& heads) {
     abi::Entries gradients = stock(node, heads);
     // With null heads the engine only inspects the gradient, and looks for the stock nodes.
     if (!heads.at(0).node) return gradients;
     for (size_t i = 0; i < gradients.size(); ++i) {
-      if (!abi::inputs_of(*node)[i].node->is_variable()) continue;
-      const nnvm::ObjectPtr own = abi::make_node(copy, {});
-      own->attrs.name = node->attrs.name + "_backward_copy" + std::to_string(i);
-      abi::inputs_of(*own).push_back(gradients[i]);
+      const bool is_variable = !abi::inputs_of(*node)[i].node->attrs.op;
+      if (!is_variable) continue;
+      const abi::NodePointer own = abi::make_node(copy, {});
+      abi::connect(*own, name_after(node, "_backward_copy", i), {gradients[i]}, {});
       gradients[i] = {own, 0, 0};
     }
     return gradients;
@@ -75,7 +79,7 @@ Change give_variables_own_nodes(const char* name) {
 
 Change prepare_gradient(const Treated& treated) {
   const abi::AttributeTable<abi::Gradient> table("FGradient");
-  const auto build = [&, stock = table.get(treated.op)](const nnvm::ObjectPtr& node,
+  const auto build = [&, stock = table.get(treated.op)](const abi::NodePointer& node,
                                                         const abi::Entries& heads) {
     EngineGradient graph(stock, node, heads);
     return graph.to_entries(

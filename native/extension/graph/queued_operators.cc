@@ -1,12 +1,15 @@
 #include <mxnet/imperative.h>
 
+#include "described_engine.h"
+#include "policy/row_major.h"
+#if ENGINE_IS_OPEN
 #include "engine/linux/executors.h"
-#include "open_engine.h"
-#include "policy/hidden_layouts.h"
+#endif
 
 namespace extension {
 namespace queued {
 
+#if ENGINE_IS_OPEN
 // A bound node runs inside one operation of the engine. What a loop or a copy queues from there
 // would come after the operations that read its results.
 void bind_unless_it_queues(const void* graph, size_t node,
@@ -18,6 +21,7 @@ void bind_unless_it_queues(const void* graph, size_t node,
   if (type != mxnet::ExecType::kSync && type != mxnet::ExecType::kAsync) return;
   abi::bind_node(graph, node, executor, std::move(arrays), std::move(requests));
 }
+#endif
 
 using Stateful = abi::Compute<mxnet::OpStatePtr, abi::Arrays>;
 
@@ -69,7 +73,10 @@ struct OnPlainInputs {
 
 Changes prepare_queued_operators() {
   using namespace queued;
-  Changes changes{abi::redirect(ENGINE_BIND_NODE, abi::bind_node, bind_unless_it_queues)};
+  Changes changes;
+#if ENGINE_IS_OPEN
+  changes.push_back(abi::redirect(ENGINE_BIND_NODE, abi::bind_node, bind_unless_it_queues));
+#endif
   const abi::AttributeTable<Stateful> stateful("FStatefulComputeEx<cpu>");
   for (const char* name : {"Custom", "_backward_Custom"}) {
     const nnvm::Op* op = nnvm::Op::Get(name);

@@ -4,12 +4,15 @@
 
 #include <cstring>
 
+#include "described_engine.h"
+#if ENGINE_IS_OPEN
 #include "engine/linux/graphs.h"
-#include "open_engine.h"
+#endif
 
 namespace extension {
 namespace stock_fusion {
 
+#if ENGINE_IS_OPEN  // elsewhere Python turns it off
 abi::Backend& find_backend(void* registry, const std::string& name) {
   Dl_info caller;
   const bool is_requested = dladdr(__builtin_return_address(0), &caller) && caller.dli_sname &&
@@ -18,6 +21,7 @@ abi::Backend& find_backend(void* registry, const std::string& name) {
   static auto& without_rules = *new abi::Backend(abi::add_backend(registry, "UNFUSED"));
   return without_rules;
 }
+#endif
 
 // Stands for a stock state, which is made anew when its parameters have changed.
 struct Renewed {
@@ -78,8 +82,11 @@ void prepare_renewal(const char* name, Changes& changes) {
 
 Changes prepare_stock_fusion() {
   abi::CopiedAttributes::find_functions();
-  Changes changes{
-      abi::redirect(ENGINE_FIND_BACKEND, abi::find_backend, stock_fusion::find_backend)};
+  Changes changes;
+#if ENGINE_IS_OPEN
+  changes.push_back(
+      abi::redirect(ENGINE_FIND_BACKEND, abi::find_backend, stock_fusion::find_backend));
+#endif
   for (const char* name : {"_sg_mkldnn_conv", "_sg_mkldnn_fully_connected"}) {
     stock_fusion::prepare_renewal(name, changes);
   }

@@ -1,9 +1,8 @@
-#include "policy/hidden_layouts.h"
-
 #include <atomic>
 
 #include "engine/linux/transfers.h"
 #include "open_engine.h"
+#include "policy/row_major.h"
 #include "policy/scheduling.h"
 #include "policy/write_roles.h"
 
@@ -11,27 +10,6 @@ namespace extension {
 namespace hidden {
 
 using mxnet::NDArray;
-
-// A queued operation holds the memory that it uses, so none can change the layout of this one.
-bool is_settled(const NDArray& array) {
-  return !abi::is_dense(array) || array.ctx().dev_mask() != mxnet::cpu::kDevMask ||
-         array.ptr_.use_count() == 1;
-}
-
-template <bool kLends>
-void queue_reordering(NDArray array) {
-  const auto run = [](void*, void* queued) {
-    const NDArray& target = *static_cast<NDArray*>(queued);
-    abi::reorder_in_place(target);
-    if (kLends) abi::mark_as_lent(target);
-  };
-  const auto destroy = [](void* queued) { delete static_cast<NDArray*>(queued); };
-  const mxnet::Context cpu = mxnet::Context::CPU();
-  const mxnet::FnProperty at_once = mxnet::FnProperty::kAsync;
-  NDArrayHandle written = &array;
-  MXEnginePushSyncND(run, new NDArray(array), destroy, &cpu, nullptr, 0, &written, 1, &at_once, 0,
-                     "Reorder2Default");
-}
 
 // The threads that are reading arrays' memory by themselves, by a hash of the array.
 std::atomic<int>& readers_of(const NDArray::Chunk* memory) {
@@ -72,7 +50,7 @@ void copy_part(NDArray* to, const NDArray& from, int from_part, int to_part) {
 DLManagedTensor* lend(const NDArray* array) {
   if (abi::is_dense(*array) && array->ctx().dev_mask() == mxnet::cpu::kDevMask &&
       !abi::is_lent(*array)) {
-    queue_reordering<true>(*array);
+    queue_lending(*array);
     mxnet::Engine::Get()->WaitForVar(array->var());
   }
   return array->ToDLPack();
@@ -91,12 +69,6 @@ void copy_dense(const NDArray& from, NDArray& to, mxnet::RunContext context) {
 }
 
 }  // namespace hidden
-
-void queue_row_major(const mxnet::NDArray& array) {
-  const bool may_be_blocked =
-      !hidden::is_settled(array) || (!array.is_none() && abi::is_blocked(array));
-  if (may_be_blocked) hidden::queue_reordering<false>(array);
-}
 
 Changes prepare_hidden_layouts() {
   using namespace hidden;

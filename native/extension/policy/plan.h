@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "dispatch/treated.h"
-#include "engine/linux/nodes.h"
+#include "engine/headers/nodes.h"
 #include "engine/linux/threaded_engine.h"
 
 namespace extension {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "engine/linux/arrays.h"
+#include "engine/headers/arrays.h"
 
 namespace extension {
 namespace roles {

@@ -4,7 +4,7 @@
 // zero. Arguments must not overlap unless a comment says "may be", which means the same pointer.
 // A member of a batch never affects another, and the unused triangle of a triangular or symmetric
 // argument never affects a result. Every function may be called from several threads at once, and
-// uses the calling thread's omp_get_max_threads() threads at most.
+// uses kernels::available_threads() at most.
 #pragma once
 
 #include <optional>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <mxnet-blas/bridge.h>
-#include <omp.h>
 
 #include <mutex>
 
@@ -40,7 +39,7 @@ class SerialBlas {
   }
 
  private:
-  const bool in_loop_ = omp_in_parallel();
+  const bool in_loop_ = kernels::is_in_team();
   const int saved_;
 };
 

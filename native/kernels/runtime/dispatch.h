@@ -10,8 +10,8 @@ namespace kernels {
 
 enum class Isa { baseline, avx2, avx512 };
 
-// Windows goes without: these kernels take as long to compile as all the others together.
-#ifdef _WIN32
+// Windows and macOS go without: these kernels take as long to compile as all the others together.
+#ifndef __linux__
 constexpr bool kHasAvx512 = false;
 #else
 constexpr bool kHasAvx512 = true;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 
 namespace kernels {
 
-using Index = std::ptrdiff_t;
+using Index = std::int64_t;
 
 }  // namespace kernels

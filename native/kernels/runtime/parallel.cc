@@ -1,8 +1,5 @@
 #include "runtime/parallel.h"
 
-#include <omp.h>
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -17,17 +14,11 @@ namespace {
 // More ranges than threads, so that one that starts late or is preempted holds up no other.
 constexpr Index kRangesPerThread = 8;
 
-// GNU OpenMP's workers do not survive fork, and the thread that forked would wait for them.
-thread_local bool forked = false;
-[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
-
 struct alignas(64) Share {
   std::atomic<Index> ranges_taken{0};
 };
 
 }  // namespace
-
-int available_threads() { return forked || omp_in_parallel() ? 1 : omp_get_max_threads(); }
 
 void run_on_team(Index count, Index granule, double most_threads, RangeBody body,
                  const void* closure) {
@@ -49,22 +40,25 @@ void run_on_team(Index count, Index granule, double most_threads, RangeBody body
   std::vector<Share> shares(threads);
   std::mutex error_mutex;
   std::exception_ptr error;
-#pragma omp parallel num_threads(threads)
-  try {
-    // Each thread begins with its own share, which an earlier loop may have left in its cache.
-    for (int turn = 0; turn < threads; ++turn) {
-      const int owner = (omp_get_thread_num() + turn) % threads;
-      for (Index taken; (taken = shares[owner].ranges_taken++) < kRangesPerThread;) {
-        const Index range =
-            owner * kRangesPerThread + (is_backwards ? kRangesPerThread - 1 - taken : taken);
-        if (start(range) < start(range + 1)) body(closure, start(range), start(range + 1));
+  auto work = [&](int member) {
+    try {
+      // Each thread begins with its own share, which an earlier loop may have left in its cache.
+      for (int turn = 0; turn < threads; ++turn) {
+        const int owner = (member + turn) % threads;
+        for (Index taken; (taken = shares[owner].ranges_taken++) < kRangesPerThread;) {
+          const Index range =
+              owner * kRangesPerThread + (is_backwards ? kRangesPerThread - 1 - taken : taken);
+          if (start(range) < start(range + 1)) body(closure, start(range), start(range + 1));
+        }
       }
+      if (member == 0) worked = Patience::Clock::now();
+    } catch (...) {
+      const std::lock_guard lock(error_mutex);
+      error = std::current_exception();
     }
-    if (omp_get_thread_num() == 0) worked = Patience::Clock::now();
-  } catch (...) {
-    const std::lock_guard lock(error_mutex);
-    error = std::current_exception();
-  }
+  };
+  gather_team(
+      threads, [](void* own, int member) { (*static_cast<decltype(work)*>(own))(member); }, &work);
   if (error) std::rethrow_exception(error);
   patience.note_loop(threads, most_threads, began, worked, Patience::Clock::now());
 }

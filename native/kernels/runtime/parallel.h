@@ -1,15 +1,13 @@
-// Loops on the calling thread's OpenMP team.
+// Loops on the calling thread's team.
 #pragma once
 
 #include "runtime/index.h"
+#include "runtime/team.h"
 
 namespace kernels {
 
 // Below this many elements, waking another thread takes longer than the work.
 constexpr double kWorkPerThread = 16384;
-
-// How many threads a parallel loop started here could use.
-int available_threads();
 
 using RangeBody = void (*)(const void* closure, Index begin, Index end);
 void run_on_team(Index count, Index granule, double most_threads, RangeBody body,

@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import _global_var  # type: ignore[attr-defined]
 from .._conda.gpu import require_code
+from .._safety.failed_results import require_values
 from .._safety.handles import FREED, OwnHandle, release
 from ..base import _LIB, c_handle_array, check_call
 from .scalars import to_text
@@ -67,6 +68,7 @@ def invoke(
     else:
         for position, array in enumerate(arrays):
             inputs[position] = array.handle
+    require_values(arrays)
     if out is None:
         count.value, address.value = 0, None
     else:
@@ -100,6 +102,7 @@ def free(array: Any) -> None:
 
 def wait(array: Any) -> None:
     check_call(_LIB.MXNDArrayWaitToRead(array.handle))
+    require_values([array])
 
 
 @functools.cache

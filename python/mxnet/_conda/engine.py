@@ -10,7 +10,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from . import prefix
 
@@ -55,7 +55,7 @@ def load(open_library: Callable[[], ctypes.CDLL]) -> ctypes.CDLL:
         if str(error).startswith("libcuda.so.1: cannot open"):
             raise OSError(_NO_DRIVER) from error
         raise
-    if sys.platform == "win32" and (added := extension()):
+    if system() != "linux" and (added := extension()):
         added.mxnet_linalg_install()
     if nccl_available():
         # One MXNet thread drives all GPUs; NCCL's other launch mode can deadlock with it.
@@ -83,6 +83,16 @@ def path() -> str:
     return _library._name
 
 
+def system() -> str:
+    """As `sys.platform`, but the engine's own: tests run macOS's engine on Linux."""
+    return "darwin" if path().endswith(".dylib") else sys.platform
+
+
+def acts_as_gpu(context: Any) -> bool:
+    """In the mode for tests, a CPU context gets just what a GPU's does."""
+    return context.device_type == "gpu" or "MXNET_TEST_AS_GPU" in os.environ
+
+
 @functools.cache
 def _bridge() -> ctypes.CDLL | None:
     if sys.platform == "win32":
@@ -97,12 +107,11 @@ def _bridge() -> ctypes.CDLL | None:
 @functools.cache
 def extension() -> ctypes.CDLL | None:
     """Where the extension's functions are, if anywhere. Only on Linux does the engine load it."""
-    if sys.platform != "win32":
+    if system() == "linux":
         return _library
-    folder, name = os.path.split(os.path.abspath(path()))
-    file = os.path.join(folder, "libmxnet-extension.dll")
-    # It imports the engine by this name.
-    return ctypes.CDLL(file) if name.lower() == "libmxnet.dll" and os.path.isfile(file) else None
+    stem, suffix = os.path.splitext(os.path.abspath(path()))
+    file = f"{stem}-extension{suffix}"
+    return ctypes.CDLL(file) if os.path.isfile(file) else None
 
 
 def _text(library: ctypes.CDLL | None, function_name: str) -> str | None:
@@ -142,7 +151,7 @@ def operators() -> dict[str, Operator]:
 @functools.cache
 def codecs() -> dict[str, str]:
     """The file of each codec that the engine takes from a shared library. The others are frozen."""
-    if sys.platform != "linux":
+    if system() != "linux":
         return {}
     files = {codec: _file_of(name) for codec, name in _CODECS.items() if hasattr(_library, name)}
     return {codec: file for codec, file in files.items() if file != _file_of("MXGetVersion")}

@@ -30,7 +30,7 @@ def update(
         _is_available()
         and kind in (np.float32, np.float64)
         and all(each.stype == "default" and each.dtype == kind for each in arrays)
-        and weight.context.device_typeid != 2  # a GPU
+        and not engine.acts_as_gpu(weight.ctx)
     ):
         return False
     if optimizer.clip_gradient is not None:

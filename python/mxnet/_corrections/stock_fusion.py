@@ -5,10 +5,11 @@ Its rules cannot be changed, so a node that none of them takes stands in their w
 
 import json
 import os
-import sys
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
+
+from .._conda import engine
 
 _BARRIER = "fusion-barrier"
 _LAYERS = {"Convolution", "FullyConnected", "BatchNorm", "elemwise_add"}
@@ -16,7 +17,7 @@ _IDENTITIES = {"Dropout", "_copy"}
 _ACTIVATIONS = {"Activation", "LeakyReLU", "clip", "abs", "square", "sqrt", "exp"}
 
 # Linux's extension keeps it out of binds, and Windows' engine has none.
-if sys.platform == "darwin" and os.environ.get("MXNET_SUBGRAPH_BACKEND", "") in ("", "MKLDNN"):
+if engine.system() == "darwin" and os.environ.get("MXNET_SUBGRAPH_BACKEND", "") in ("", "MKLDNN"):
     os.environ["MXNET_SUBGRAPH_BACKEND"] = "NONE"
 
 

@@ -2,11 +2,11 @@
 
 import os
 import re
-import sys
 import warnings
 
 from mxnet.base import _LIB
 
+from .._conda import engine
 from . import image_headers
 from .errors import DataError
 from .image_headers import Header
@@ -84,7 +84,7 @@ def suits_engine(header: Header) -> bool:
 
 def has_current_decoder(header: Header) -> bool:
     """The engine's others are frozen, or for TIFF are driven by much frozen code."""
-    return sys.platform == "linux" and header.format in ("JPEG", "PNG")
+    return engine.system() == "linux" and header.format in ("JPEG", "PNG")
 
 
 def _libtiff_has(compression: int) -> bool:

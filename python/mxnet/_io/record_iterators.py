@@ -4,7 +4,6 @@ import itertools
 import os
 import re
 import struct
-import sys
 import tempfile
 import time
 import traceback
@@ -16,6 +15,7 @@ import mxnet.recordio as recordio
 from mxnet.io import MXDataIter
 
 from .._compat.scalars import to_text
+from .._conda import engine
 from . import image_checks, image_headers, image_lists, images, locations, record_files
 from .errors import DataError, MXNetError, about_file, reason
 
@@ -60,7 +60,7 @@ def create(make: Callable[..., Any], options: dict[str, Any]) -> Any:
             raise DataError(f"{uri} has no records")
         for name, image in itertools.islice(_images(paths), _how_many_to_check(make)):
             _check(name, image, decode=False)
-            if sys.platform != "linux":
+            if engine.system() != "linux":
                 _check_for_stock_engine(name, image, options)
     # The engine reads both lists as it starts, and stops silently at what it does not expect.
     with tempfile.TemporaryDirectory() as folder:
@@ -77,7 +77,7 @@ def create(make: Callable[..., Any], options: dict[str, Any]) -> Any:
 def _how_many_to_check(make: Callable[..., Any]) -> int | None:
     """None for all: the old iterators end the process at any error, and only Linux has our checks
     in the engine."""
-    is_enough = sys.platform == "linux" and not make.__name__.endswith("_v1")
+    is_enough = engine.system() == "linux" and not make.__name__.endswith("_v1")
     return _RECORDS_CHECKED_FIRST if is_enough else None
 
 
@@ -85,7 +85,7 @@ def _check_for_stock_engine(name: str, image: bytes, options: dict[str, Any]) ->
     """Refuse what native/extension/io corrects on Linux."""
     if not (header := image_headers.read(image)):
         return
-    is_turned = header.format == "JPEG" and sys.platform == "darwin"
+    is_turned = header.format == "JPEG" and engine.system() == "darwin"
     needs_turning = 1 < header.orientation <= 8 and not is_turned
     if header.truncated or needs_turning or (header.edits and header.format == "TIFF"):
         problem = "is truncated, stored sideways, or has transparency"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from blas_support import DEVICE, ENGINE, EXTRAS, PREFIX, run_python, shipped_files
+from mxnet._conda import engine
 
 pytestmark = pytest.mark.skipif(DEVICE == "cpu", reason="about the CUDA builds")
 
@@ -79,3 +80,12 @@ def test_the_stand_in_throws_the_install_line():
     )
     result = run_python("-c", script, NCCL_BRIDGE)
     assert result.returncode != 0 and "conda install" in result.stderr
+
+
+def test_our_corrections_are_installed_and_every_operator_of_our_graphs_has_a_gpu_function():
+    # Installing them needs the copies, CUDA's runtime and the kernels that the cures are made of.
+    assert not engine.linalg_path().startswith("stock")
+    runs = engine.extension().mxnet_extension_runs_on_gpu
+    names = (Path(__file__).parent / "gradient_operators.txt").read_text().split()
+    assert [name for name in names if not runs(name.encode())] == []
+    assert not runs(b"_contrib_quantized_batch_norm")

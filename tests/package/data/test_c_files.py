@@ -5,13 +5,13 @@ import errno
 import os
 import signal
 import struct
-import sys
 
 import mxnet as mx
 import pytest
+from mxnet._conda.engine import system
 from mxnet.base import _LIB, check_call
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux's engine lets us in")
+pytestmark = pytest.mark.skipif(system() != "linux", reason="only Linux's engine lets us in")
 
 
 def save_arrays(path, size):

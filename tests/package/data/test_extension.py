@@ -1,12 +1,11 @@
 """What the engine's extension adds to reading: quick parsers, and checks on every record."""
 
-import sys
-
 import mxnet as mx
 import pytest
+from mxnet._conda.engine import system
 from mxnet._io import native
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the extension is for Linux")
+pytestmark = pytest.mark.skipif(system() != "linux", reason="the extension is for Linux")
 
 
 def test_plain_tables_take_the_quick_parsers():

@@ -7,6 +7,7 @@ import uuid
 import mxnet as mx
 import numpy as np
 import pytest
+from mxnet._conda.engine import system
 from mxnet._io import im2rec
 
 
@@ -139,7 +140,7 @@ def test_images_come_upright(png, pixels, orientation, tmp_path):
     for data in (png(pixels, exif=exif), tiff(pixels, orientation=orientation)):
         np.testing.assert_array_equal(mx.image.imdecode(data).asnumpy(), expected)
         options = {"data_shape": (3, *expected.shape[:2])}
-        if sys.platform == "linux" or orientation == 1:
+        if system() == "linux" or orientation == 1:
             np.testing.assert_array_equal(batch_of(data, tmp_path, **options)[0], expected)
         else:
             with pytest.raises(mx.MXNetError, match="sideways"):
@@ -166,7 +167,7 @@ def test_a_resized_crop_of_a_ramp_is_a_ramp(png, tmp_path, stored, crop):
         np.arange(0, 256, 256 // stored, "uint8")[:, None, None], (stored,) * 2 + (3,)
     )
     options = crop | {"data_shape": (3, 64, 64)} | ({"resize": 64} if stored > 64 else {})
-    if sys.platform != "linux":
+    if system() != "linux":
         with pytest.raises(mx.MXNetError, match="Pass resize="):
             batch_of(png(ramp), tmp_path, **options)
         return
@@ -175,7 +176,7 @@ def test_a_resized_crop_of_a_ramp_is_a_ramp(png, tmp_path, stored, crop):
     assert abs(columns - columns[:, :1] - expected).max() <= 1
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere such sizes are refused")
+@pytest.mark.skipif(system() != "linux", reason="elsewhere such sizes are refused")
 def test_where_no_crop_fits_the_image_stays(png, pixels, tmp_path):
     options = QUARTER | {"min_random_area": 2, "max_random_area": 2, "data_shape": (3, 8, 12)}
     assert (batch_of(png(pixels), tmp_path, **options) == pixels).all()

@@ -9,9 +9,10 @@ import mxnet as mx
 import numpy as np
 import pytest
 from mxnet import gluon, info, nd
+from mxnet._conda.engine import system
 from mxnet.gluon import nn
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="graphs are fused on Linux")
+pytestmark = pytest.mark.skipif(system() != "linux", reason="graphs are fused on Linux")
 
 
 class Wired(gluon.HybridBlock):

@@ -1,13 +1,12 @@
 """A convolution leaves its result and its weights in oneDNN's order. No caller may see that."""
 
-import sys
-
 import mxnet as mx
 import numpy as np
 import pytest
 from mxnet import autograd, gluon, nd
+from mxnet._conda.engine import system
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the extension is for Linux")
+pytestmark = pytest.mark.skipif(system() != "linux", reason="the extension is for Linux")
 VALUES = np.random.default_rng(0).integers(-9, 9, (2, 32, 6, 6)).astype("float32")
 IDENTITY = np.eye(32, dtype="float32").reshape(32, 32, 1, 1)
 

@@ -10,8 +10,9 @@ import mxnet as mx
 import numpy as np
 import pytest
 from mxnet._conda import engine
+from mxnet._conda.engine import system
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the extension is for Linux")
+pytestmark = pytest.mark.skipif(system() != "linux", reason="the extension is for Linux")
 
 
 def test_the_private_layouts_are_the_engines():

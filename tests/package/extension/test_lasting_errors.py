@@ -2,15 +2,15 @@
 
 import contextlib
 import os
-import sys
 from pathlib import Path
 
 import mxnet as mx
 import numpy as np
 import pytest
 from mxnet import nd
+from mxnet._conda.engine import system
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the extension is for Linux")
+pytestmark = pytest.mark.skipif(system() != "linux", reason="the extension is for Linux")
 ERRORS = (mx.MXNetError, ValueError)
 
 

@@ -3,15 +3,14 @@
 Small whole numbers make every method exact.
 """
 
-import sys
-
 import numpy as np
 import pytest
 from mxnet import autograd, gluon, nd
 from mxnet._conda import engine
+from mxnet._conda.engine import system
 
 pytestmark = pytest.mark.skipif(
-    sys.platform != "linux" or engine.linalg_path() not in ("AVX2", "AVX-512"),
+    system() != "linux" or engine.linalg_path() not in ("AVX2", "AVX-512"),
     reason="Winograd's method is used on Linux, with AVX",
 )
 RNG = np.random.default_rng(0)

@@ -5,15 +5,15 @@ shows on any of them whether a primitive is reused.
 """
 
 import platform
-import sys
 
 import mxnet as mx
 import numpy as np
 import pytest
 from blas_support import DEVICE, run_python
+from mxnet._conda.engine import system
 
 pytestmark = pytest.mark.skipif(
-    (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="we choose the team there"
+    (system(), platform.machine()) != ("linux", "x86_64"), reason="we choose the team there"
 )
 
 # With the naive engine, operators run on this thread.

@@ -1,15 +1,15 @@
 """From its third time on, a call follows a plan, and must behave as it did before."""
 
 import ctypes
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import mxnet as mx
 import numpy as np
 import pytest
 from mxnet import autograd, nd
+from mxnet._conda.engine import system
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="plans are for Linux")
+pytestmark = pytest.mark.skipif(system() != "linux", reason="plans are for Linux")
 TIMES = 6
 VALUES = np.arange(24.0).reshape(2, 3, 4)
 

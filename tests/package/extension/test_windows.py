@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 from mxnet import nd
 from mxnet._conda import engine
+from mxnet._conda.engine import system
 from mxnet._io import native
 
-pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="about the Windows extension")
+pytestmark = pytest.mark.skipif(system() != "win32", reason="about the Windows extension")
 
 DESCRIBE_A_GRAPH = """
 import mxnet as mx

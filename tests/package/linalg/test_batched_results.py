@@ -2,7 +2,7 @@
 
 import mxnet as mx
 import pytest
-from linalg_cases import BATCHED, BATCHED_NUMPY, DTYPES, EMULATED, needs_our_operators, over
+from linalg_cases import BATCHED, BATCHED_NUMPY, DTYPES, EMULATED, over
 
 SIZES = (1, 4, 7, 33) if EMULATED else (1, 2, 3, 4, 7, 8, 13, 16, 32, 33, 64, 65, 150, 300)
 
@@ -43,6 +43,5 @@ def test_numpy_front_end_agrees_with_numpy(case, dtype, ctx):
     check_sizes(case, dtype, ctx, (1, 7, 33))
 
 
-@needs_our_operators
 def test_our_operators_are_in_use():
     assert mx._conda.engine.linalg_path() in ("AVX-512", "AVX2", "SSE2", "NEON")

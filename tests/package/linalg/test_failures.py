@@ -5,7 +5,7 @@ import pickle
 import mxnet as mx
 import numpy as np
 import pytest
-from linalg_cases import assert_close, named, needs_lasting_errors, over
+from linalg_cases import assert_close, named, over
 from mxnet import nd
 
 FALLIBLE = [named(f"linalg.{name}") for name in ("potrf", "potri", "inverse")]
@@ -61,7 +61,6 @@ def test_singular_trsm_and_nan_potrf_spoil_one_member_silently():
     assert (factors[0] == 2 * np.eye(3)).all() and np.isnan(factors[1]).any()
 
 
-@needs_lasting_errors
 @pytest.mark.parametrize("n", [3, 70])
 @over(FALLIBLE)
 def test_every_read_raises_and_names_the_member(case, n):
@@ -72,7 +71,6 @@ def test_every_read_raises_and_names_the_member(case, n):
     assert_engine_works()
 
 
-@needs_lasting_errors
 @pytest.mark.parametrize("first_wait", [nd.NDArray.asnumpy, lambda _: nd.waitall()])
 def test_results_computed_from_a_failure_raise_too(first_wait):
     factor = nd.linalg.potrf(-nd.eye(2))
@@ -86,7 +84,6 @@ def test_results_computed_from_a_failure_raise_too(first_wait):
     assert_engine_works()
 
 
-@needs_lasting_errors
 def test_a_failed_array_can_be_written_again():
     result = nd.linalg.potrf(-nd.eye(2))
     with pytest.raises(mx.MXNetError):
@@ -96,7 +93,6 @@ def test_a_failed_array_can_be_written_again():
     assert_close(result.asnumpy(), 2 * np.eye(2))
 
 
-@needs_lasting_errors
 @over(FALLIBLE[:3])
 def test_only_failed_members_of_out_become_nan(case):
     bad = [0, 17, 19]
@@ -110,7 +106,6 @@ def test_only_failed_members_of_out_become_nan(case):
     assert_close(out.asnumpy()[good], case.reference(arrays[good], **case.flags))
 
 
-@needs_lasting_errors
 def test_failures_of_operators_with_stock_arithmetic_last_too():
     # The second matrix has complex eigenvalues, which MXNet refuses.
     result = mx.np.linalg.eigvals(mx.np.array([[[1, 0], [0, 1]], [[0, -1], [1, 0]]]))

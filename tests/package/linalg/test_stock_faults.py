@@ -3,11 +3,9 @@
 import mxnet as mx
 import numpy as np
 import pytest
-from linalg_cases import ALL, EMULATED, needs_our_operators, over
+from linalg_cases import ALL, EMULATED, over
 from operators.harness.row import rows_of
 from operators.harness.runner import running
-
-pytestmark = needs_our_operators
 
 EMPTY_SIZES = [((0,), 3, 2), ((2,), 0, 2), ((2,), 3, 0), ((2, 0), 3, 2)]
 TAKE_OUT = [c for c in ALL if not c.is_numpy or c.name in ("np.matmul", "np.dot", "np.einsum")]

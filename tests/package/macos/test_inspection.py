@@ -17,7 +17,11 @@ ACCELERATE = "/System/Library/Frameworks/Accelerate.framework/Versions/A/Acceler
 BRIDGE_NAME = "@rpath/libmxnet-blas.dylib"
 USES_ACCELERATE = os.environ["MXNET_TEST_VARIANT"].endswith("accelerate")
 
-each_of_ours = pytest.mark.parametrize("path", [ENGINE, BRIDGE], ids=lambda path: path.name)
+EXTENSION = ENGINE.with_stem("libmxnet-extension")
+
+each_of_ours = pytest.mark.parametrize(
+    "path", [ENGINE, BRIDGE, EXTENSION], ids=lambda path: path.name
+)
 
 
 @functools.cache

@@ -1,16 +1,18 @@
-"""The part of the table that every build runs."""
+"""The part of the table that every build runs. A row is right, or is listed and raises."""
 
 import pytest
 
 from operators.harness import platforms
 from operators.harness.row import family_names, rows_of
 from operators.harness.runner import QUICK, running
+from operators.harness.verdicts import judge
 
 pytestmark = pytest.mark.skipif(
-    not (platforms.OUR_OPERATORS or platforms.SOME_OF_OURS),
-    reason="the stock operators keep their faults",
+    not platforms.OUR_OPERATORS, reason="the stock operators keep their faults"
 )
-FAILING = platforms.failing_rows()
+REFUSED = platforms.refused_rows()
+# On Linux `./feedstock test` runs the whole table.
+CHECKS = QUICK if platforms.PLACE == "linux" else (*QUICK, "gradient", "add")
 
 
 @pytest.fixture(scope="module")
@@ -21,11 +23,15 @@ def runner():
 
 @pytest.mark.parametrize("family", family_names())
 def test_values(runner, family):
-    listed = {line.partition(": ")[2] for line in FAILING if line.startswith(f"{family}: ")}
-    errors = runner.errors(family, [name for name in rows_of(family) if name not in listed], QUICK)
-    errors += [
-        f"{name} passes, but is listed as failing"
-        for name in listed
-        if not runner.errors(family, [name], QUICK)
-    ]
+    listed = {line.partition(": ")[2] for line in REFUSED if line.startswith(f"{family}: ")}
+    errors = runner.errors(family, [name for name in rows_of(family) if name not in listed], CHECKS)
+    for name in listed:
+        outcomes = runner.run(family, name, [check for check in CHECKS if check != "ours"])
+        failures = judge(rows_of(family)[name], outcomes)[0]
+        errors += [f"{name} passes, but is listed as refused"] * (not failures)
+        errors += [
+            f"{name} | {each.label} | {each.failure}"
+            for each in failures
+            if not each.has_raised and "has no attribute" not in each.failure
+        ]
     assert not errors, "\n".join(errors)

@@ -1,15 +1,14 @@
 """The moving statistics follow each training forward pass, once."""
 
 import os
-import sys
 
 import mxnet as mx
 import numpy as np
 import pytest
 from blas_support import run_python
 from mxnet import autograd, gluon, nd
+from mxnet._conda.engine import system
 
-pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has the stock operators")
 DATA = np.random.default_rng(0).normal(2, 3, (6, 16, 3, 3)).astype("float32")
 LAYERS = {
     "plain": lambda: gluon.nn.BatchNorm(),
@@ -61,9 +60,7 @@ def test_an_executor(name, mirrors):
     assert_moved(2, *executor.aux_arrays)
 
 
-@pytest.mark.skipif(
-    sys.platform != "linux", reason="contexts share their temporary space elsewhere"
-)
+@pytest.mark.skipif(system() != "linux", reason="contexts share their temporary space elsewhere")
 def test_two_contexts_train_as_one_does_on_the_whole_batch():
     def trained(contexts, parts):
         net = gluon.nn.HybridSequential()
@@ -91,6 +88,6 @@ with mx.autograd.record():
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Windows raises only after a minute")
+@pytest.mark.skipif(system() != "linux", reason="Windows raises only after a minute")
 def test_a_device_that_never_comes_is_an_error():
     assert "ndev is 2, but only 1 called it" in run_python("-c", LONELY).stderr

@@ -16,7 +16,7 @@ from mxnet import autograd, gluon, nd
 
 forks = pytest.mark.skipif(
     sys.platform != "linux" or "MXNET_TEST_EMULATED" in os.environ,
-    reason="it counts descriptors in /proc, and qemu can abort in a forked child",
+    reason="it counts descriptors in /proc, and emulated workers cannot share memory safely",
 )
 
 

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 from blas_support import run_python
 from mxnet import nd
+from mxnet._conda.engine import system
 from mxnet.gluon import nn
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="the extension does this on Linux")
+linux_only = pytest.mark.skipif(system() != "linux", reason="the extension does this on Linux")
 
 
 def in_new_thread(function):

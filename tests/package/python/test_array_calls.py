@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from mxnet import nd
 from mxnet._compat import ctypes_calls, invoke
+from mxnet._conda.engine import system
 
 
 @pytest.fixture(params=["in use", "ctypes"])
@@ -21,7 +22,7 @@ def call(calls, name, *arrays, out=None, is_numpy=False, gives_list=False, **key
     return calls.invoke(handle.value, *given, out, is_numpy, gives_list)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the calls are compiled for Linux")
+@pytest.mark.skipif(system() != "linux", reason="the calls are compiled for Linux")
 def test_the_compiled_calls_are_in_use():
     assert invoke.calls is not ctypes_calls
 

@@ -1,14 +1,9 @@
 """Values that used to become plausible numbers now show, or raise."""
 
-import sys
-
 import mxnet as mx
 import numpy as np
 import pytest
 from mxnet import autograd, gluon, nd
-
-pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has the stock operators")
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Windows has the stock operator")
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
@@ -51,7 +46,6 @@ def test_pooling_of_regions_passes_nan_on():
     np.testing.assert_array_equal(result.asnumpy().ravel(), [2, np.nan])
 
 
-@linux_only
 @pytest.mark.parametrize("axes", [(), (1,)])
 def test_dropping_everything_gives_zeros(axes):
     (x := nd.ones((3, 50))).attach_grad()

@@ -1,7 +1,6 @@
 """On Linux the engine decodes with the environment's codecs, and says so."""
 
 import json
-import sys
 from pathlib import Path
 
 import codec_bindings
@@ -20,5 +19,5 @@ def test_the_component_list_agrees_with_the_loaded_libraries():
     document = json.loads((ROOT / "share/mxnet/libmxnet.cdx.json").read_bytes())
     shared = {part["name"] for part in document["components"] if "purl" in part}
     assert shared == {PACKAGES[codec] for codec in engine.codecs()}
-    assert len(shared) == (len(codec_bindings.SYMBOLS) if sys.platform == "linux" else 0)
+    assert len(shared) == (len(codec_bindings.SYMBOLS) if engine.system() == "linux" else 0)
     assert all(Path(file).is_relative_to(ROOT) for file in engine.codecs().values())

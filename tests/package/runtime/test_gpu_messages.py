@@ -177,7 +177,7 @@ def test_fusion_is_settled_before_a_graph_meets_a_gpu(driver, monkeypatch):
 def test_cudnn_warning_is_silenced_only_for_a_compatible_version(
     monkeypatch, expected, loaded, quiet
 ):
-    library = types.SimpleNamespace(cudnnGetVersion=lambda: loaded)
+    library = types.SimpleNamespace(cudnnGetVersion=lambda: loaded, _name="libmxnet.so")
     monkeypatch.setattr(engine, "_library", library)
     monkeypatch.setattr(engine, "description", lambda: {**ENGINE, "cudnn": expected})
     monkeypatch.setattr(os, "environ", {})

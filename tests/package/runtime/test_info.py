@@ -23,8 +23,6 @@ def variant():
 
 
 def linalg_path():
-    if sys.platform == "darwin":
-        return "stock"
     return ctypes.CFUNCTYPE(ctypes.c_char_p)(("mxnet_linalg_path", engine.extension()))().decode()
 
 

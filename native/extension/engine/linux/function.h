@@ -68,4 +68,7 @@ class Function<Result(Arguments...)> {
   std::function<void()> held_;
 };
 
+// Than the std::unordered_map of our own compiler.
+constexpr std::size_t kKeywordsAreShorterBy = ENGINE_GCC_MAJOR < 5 ? sizeof(void*) : 0;
+
 }  // namespace extension::abi

@@ -1,10 +1,8 @@
-// The engine's threads, CPU memory and random generators.
+// The engine's threads and CPU memory.
 #pragma once
 
 #include <mxnet/op_attr_types.h>
 #include <mxnet/storage.h>
-
-#include <random>
 
 namespace extension::abi {
 
@@ -39,23 +37,5 @@ struct SpaceAllocator {
   mxnet::Context context;
   Allocation memory, host_memory;
 };
-
-inline void* resource_in(const mxnet::OpContext& context, mxnet::ResourceRequest::Type type) {
-  for (const mxnet::Resource& candidate : context.requested) {
-    if (candidate.req.type == type) return candidate.ptr_;
-  }
-  throw std::logic_error("the engine gives this operator no such generator");
-}
-
-inline std::mt19937& generator_in(const mxnet::OpContext& context) {
-  void* random = resource_in(context, mxnet::ResourceRequest::kRandom);
-  return static_cast<mshadow::Random<mxnet::cpu>*>(random)->GetRndEngine();
-}
-
-// RandGenerator<cpu> is one pointer, to its states.
-inline std::mt19937* generators_in(const mxnet::OpContext& context) {
-  return *static_cast<std::mt19937**>(
-      resource_in(context, mxnet::ResourceRequest::kParallelRandom));
-}
 
 }  // namespace extension::abi

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/linux/attributes.h"
+#include "engine/headers/attributes.h"
 
 namespace extension::abi {
 

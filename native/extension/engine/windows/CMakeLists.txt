@@ -26,7 +26,7 @@ link_libraries(kernels OpenMP::OpenMP_CXX)
 file(GLOB_RECURSE neutral_sources CONFIGURE_DEPENDS ../../call/*.cc ../../ops/*.cc)
 add_library(operators OBJECT ${neutral_sources})
 # GCC takes a product of lengths that it cannot bound for one that overflows.
-set_source_files_properties(../../ops/nn/deconvolution.cc PROPERTIES
+set_source_files_properties(../../ops/nn/patches.cc PROPERTIES
   COMPILE_OPTIONS "-Wno-array-bounds;-Wno-stringop-overflow")
 precompile(operators
   <algorithm> <cmath> <functional> <memory> <optional> <random> <sstream> <string> <vector>)
@@ -38,7 +38,8 @@ list(JOIN stock " " stock)
 file(GLOB engine_sources CONFIGURE_DEPENDS *.cc)
 set(dispatch_sources adapter.cc compute.cc inference.cc keywords.cc registry.cc)
 list(TRANSFORM dispatch_sources PREPEND ../../dispatch/)
-add_library(mxnet-extension SHARED ${engine_sources} ${dispatch_sources} ../../install.cc exports.def)
+add_library(mxnet-extension SHARED ${engine_sources} ${dispatch_sources} ../plain_pool.cc
+  ../../graph/gradients.cc ../../policy/failed_results.cc ../../install.cc exports.def)
 target_compile_definitions(mxnet-extension PRIVATE
   ENGINE_BUILD_ID="${engine_build_id}" STOCK_OPERATORS="${stock}")
 target_include_directories(mxnet-extension PRIVATE .)

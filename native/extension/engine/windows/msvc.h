@@ -3,9 +3,12 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "engine/windows/exceptions.h"
@@ -18,10 +21,28 @@ void release(void* block);
 
 template <class T>
 struct Vector {
+  using value_type = T;
+
   Vector() = default;
   // A view.
   Vector(const std::vector<T>& ours)
       : first(const_cast<T*>(ours.data())), last(first + ours.size()), limit(last) {}
+
+  // One for the engine to keep.
+  static Vector owning(const std::vector<T>& ours) {
+    Vector made{};
+    if (ours.empty()) return made;
+    constexpr std::size_t kAlignment = 32;
+    const std::size_t bytes = ours.size() * sizeof(T), spare = kAlignment + sizeof(void*) - 1;
+    void* start = allocate(bytes < kLargeBytes ? bytes : bytes + spare);
+    if (bytes >= kLargeBytes) {
+      auto* aligned = reinterpret_cast<void**>((std::uintptr_t(start) + spare) & ~(kAlignment - 1));
+      aligned[-1] = std::exchange(start, aligned);
+    }
+    made.first = static_cast<T*>(start);
+    made.last = made.limit = std::uninitialized_copy(ours.begin(), ours.end(), made.first);
+    return made;
+  }
 
   T* begin() const { return first; }
   T* end() const { return last; }
@@ -31,12 +52,15 @@ struct Vector {
     if (which >= size()) throw std::out_of_range("the operator has fewer arrays");
     return first[which];
   }
-  // For one that the engine has made, of elements without destructors. A large one is aligned, and
-  // the address of its block precedes it.
+  // For one that the engine has made.
   void release() const {
-    const bool is_large = (limit - first) * sizeof(T) >= 4096;
+    std::destroy(first, last);
+    const bool is_large = (limit - first) * sizeof(T) >= kLargeBytes;
     msvc::release(is_large ? reinterpret_cast<void**>(first)[-1] : first);
   }
+
+  // A large one is aligned, and the address of its block precedes it.
+  static constexpr std::size_t kLargeBytes = 4096;
 
   T *first, *last, *limit;
 };
@@ -117,6 +141,12 @@ class Function<Result(Arguments&...)> {
     auto* copy = new Function;
     copy->target_ = calling_engine([&] { return target_->methods->copy(target_, copy->room_); });
     return *copy;
+  }
+
+  // For a bitwise copy of `old`, whose target may lie inside that.
+  void take_from(const Function& old) {
+    if (target_ == static_cast<const void*>(old.room_))
+      target_ = target_->methods->move(target_, room_);
   }
 
  private:

@@ -6,11 +6,15 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 
 namespace extension::abi {
 namespace {
 
-static_assert(sizeof(Blob) == 112 && sizeof(Array) == 224 && sizeof(AnyFunction) == 64);
+static_assert(sizeof(Blob) == 112 && sizeof(Array) == 224 && sizeof(AnyFunction) == 64 &&
+              sizeof(Attributes) == 160);
+
+auto& added_operators = *new std::vector<const Op*>;
 
 HMODULE engine() { return GetModuleHandleW(L"libmxnet.dll"); }
 
@@ -65,22 +69,34 @@ std::vector<const Op*> all_operators() {
 }
 
 const Op* find_operator(const std::string& name) {
+  for (const Op* added : added_operators) {
+    if (std::string_view(added->name) == name) return added;
+  }
   OpHandle op = nullptr;
   return NNGetOpHandle(name.c_str(), &op) == 0 ? static_cast<const Op*>(op) : nullptr;
 }
 
-const void* attribute_table(const std::string& attribute) {
+const Op* add_operator(const std::string& name, unsigned inputs, unsigned outputs) {
+  // Beyond any that the engine gives out, even to libraries that are loaded later.
+  constexpr std::uint32_t kFirstIndex = 4000;
+  const msvc::String text(*new std::string(name));
+  const std::uint32_t index = kFirstIndex + added_operators.size();
+  return added_operators.emplace_back(
+      new Op{text, text, {}, inputs, outputs, 0, {}, {}, {}, index});
+}
+
+void* attribute_table(const std::string& attribute) {
   // A dmlc::any that points to an nnvm::OpMap, whose table follows its name.
   struct Holder {
     const void* type;
-    const msvc::String* map;
+    msvc::String* map;
   };
   const auto* holder =
       static_cast<const Holder*>(look_up("?GetAttrMap@Op@nnvm@@CAPEBVany@dmlc@@", attribute));
   return holder ? holder->map + 1 : nullptr;
 }
 
-std::shared_ptr<const Node> make_node(const Op* op, const KeywordList& keywords) {
+NodePointer make_node(const Op* op, const KeywordList& keywords) {
   std::vector<const char*> names, values;
   for (const auto& [name, value] : keywords) {
     names.push_back(name.c_str());
@@ -89,9 +105,56 @@ std::shared_ptr<const Node> make_node(const Op* op, const KeywordList& keywords)
   SymbolHandle symbol;
   check(MXSymbolCreateAtomicSymbol(const_cast<Op*>(op), names.size(), names.data(), values.data(),
                                    &symbol));
-  // A symbol starts with its outputs, and an output with its node.
-  return {*static_cast<const Vector<const Node*>*>(symbol)->first,
-          [symbol](const Node*) { MXSymbolFree(symbol); }};
+  // A symbol starts with its outputs.
+  const NodePointer node = static_cast<const Vector<Entry>*>(symbol)->at(0).node;
+  MXSymbolFree(symbol);
+  return node;
+}
+
+void connect(Node& node, const std::string& name, const Entries& inputs, const NodePointer& after) {
+  char* text = static_cast<char*>(msvc::allocate(name.size() + msvc::String::kInlineBytes + 1));
+  node.attrs.name = msvc::String(name);
+  node.attrs.name.outside = std::strcpy(text, name.c_str());
+  node.inputs = Vector<Entry>::owning(inputs);
+  if (after) node.control_dependencies = Vector<NodePointer>::owning({after});
+}
+
+// Visual C++'s std::mt19937 keeps two rounds of words, and goes from one to the other.
+struct Generators::Theirs {
+  static constexpr unsigned kWords = std::mt19937::state_size;
+  struct Ours {
+    std::uint32_t words[kWords];
+    std::size_t next;
+  };
+  static_assert(sizeof(Ours) == sizeof(std::mt19937));
+
+  unsigned next;
+  std::uint32_t words[2 * kWords];
+};
+
+std::mt19937& Generators::borrow(ResourceType type) {
+  if (ours_) return *ours_;
+  for (const Resource& resource : context_.resources) {
+    if (resource.type != type) continue;
+    // RandGenerator<cpu> is one pointer, to its states, and mshadow::Random starts with its own.
+    theirs_ = type == kRandom ? static_cast<Theirs*>(resource.object)
+                              : *static_cast<Theirs**>(resource.object);
+    const unsigned round = theirs_->next > Theirs::kWords ? Theirs::kWords : 0;
+    Theirs::Ours state{{}, theirs_->next - round};
+    std::memcpy(state.words, theirs_->words + round, sizeof state.words);
+    ours_ = std::make_unique<std::mt19937>();
+    std::memcpy(static_cast<void*>(ours_.get()), &state, sizeof state);
+    return *ours_;
+  }
+  throw std::logic_error("the engine gives this operator no such generator");
+}
+
+Generators::~Generators() {
+  if (!ours_) return;
+  Theirs::Ours state;
+  std::memcpy(&state, static_cast<void*>(ours_.get()), sizeof state);
+  std::memcpy(theirs_->words, state.words, sizeof state.words);
+  theirs_->next = state.next;
 }
 
 bool lists(const InPlacePairs& pairs, const Attributes& of, std::pair<int, int> shared) {

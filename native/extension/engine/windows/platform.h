@@ -1,125 +1,15 @@
-// What dispatch/ needs of an engine: MXNet 1.7's types as Visual C++ lays them out. Most list only
-// their leading members.
+// What dispatch/ needs of the Windows engine.
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <utility>
+#include <algorithm>
 
-#include "call/call.h"
-#include "engine/windows/msvc.h"
+#include "engine/windows/graphs.h"
 #include "feature.h"
 
+#define ENGINE_HAS_HEADERS 0
 #define ENGINE_IS_OPEN 0
 
 namespace extension::abi {
-
-using Error = std::runtime_error;
-using msvc::Function;
-using msvc::Vector;
-
-// nnvm::Op.
-struct Op {
-  msvc::String name, description;
-  Vector<char> arguments;
-  std::uint32_t inputs, outputs, support_level;
-  Function<void()> count_outputs, count_inputs, parse;
-  std::uint32_t index;
-};
-
-// A hash map of text, whose entries form a ring.
-struct Dictionary {
-  struct Entry {
-    const Entry *next, *previous;
-    std::pair<msvc::String, msvc::String> item;
-  };
-  struct Place {
-    const auto& operator*() const { return entry->item; }
-    void operator++() { entry = entry->next; }
-    bool operator!=(Place other) const { return entry != other.entry; }
-
-    const Entry* entry;
-  };
-
-  Place begin() const { return {ring->next}; }
-  Place end() const { return {ring}; }
-
-  float load_factor;
-  const Entry* ring;
-};
-
-// nnvm::NodeAttrs.
-struct Attributes {
-  const Op* op;
-  msvc::String name;
-  Dictionary dict;
-};
-
-// mxnet::TShape.
-struct Lengths {
-  static constexpr int kInline = 4;
-
-  int ndim, room_outside;
-  std::int64_t inside[kInline], *outside;
-};
-
-// mxnet::TBlob, which ends in a DLTensor.
-struct Blob {
-  void* data;
-  Lengths lengths;
-  Type type;
-  struct {
-    void* data;
-    int device, device_number, ndim;
-    std::uint8_t kind, bits;
-    std::uint16_t lanes;
-    const std::int64_t *shape, *strides;
-    std::uint64_t offset;
-  } exchange;
-};
-
-// mxnet::NDArray.
-struct Array {
-  msvc::SharedPointer<void> chunk;
-  Lengths lengths;
-  std::size_t offset;
-  Type type;
-  bool is_reused;
-  int storage;
-  void* autograd_entry[3];
-  Blob blob;
-};
-
-// mxnet::OpContext.
-struct Context {
-  bool need_grad, is_train;
-  void *run[4], *completion[3];
-  Vector<char> resources;
-};
-
-// mxnet::OpStatePtr.
-using State = msvc::SharedPointer<void>;
-
-enum OpReqType { kNullOp, kWriteTo, kWriteInplace, kAddTo };
-
-using Blobs = Vector<Blob>;
-using Arrays = Vector<Array>;
-using Requests = Vector<OpReqType>;
-using Shapes = Vector<Lengths>;
-using Types = Vector<int>;
-
-// `Subject` is Attributes or, for a stateful operator, State. `Data` is Blobs or Arrays.
-template <class Subject, class Data>
-using Compute =
-    Function<void(const Subject&, const Context&, const Data&, const Requests&, const Data&)>;
-using InferShapes = Function<bool(const Attributes&, Shapes* const&, Shapes* const&)>;
-using InferTypes = Function<bool(const Attributes&, Types* const&, Types* const&)>;
-using Pairs = Vector<std::pair<int, int>>;
-using InPlacePairs = Function<Pairs*(Pairs&, const Attributes&)>;
-using CreateState = Function<State*(State&, const Attributes&, const std::int64_t& device,
-                                    const Shapes&, const Types&)>;
-using AnyFunction = Function<void()>;
-using RequestResources = AnyFunction;
 
 // The link time and the image size, in hexadecimal.
 std::string engine_build_id();
@@ -127,18 +17,21 @@ std::string engine_build_id();
 std::vector<const Op*> all_operators();
 // Null if there is none.
 const Op* find_operator(const std::string& name);
-const void* attribute_table(const std::string& attribute);
+// It has no name in the engine's own registry.
+const Op* add_operator(const std::string& name, unsigned inputs, unsigned outputs);
+void* attribute_table(const std::string& attribute);
 
-// One attribute of every operator. None can be added.
+// One attribute of every operator.
 template <class Value>
 class AttributeTable {
  public:
   explicit AttributeTable(const std::string& name)
-      : slots_(static_cast<const Vector<Slot>*>(attribute_table(name))) {}
+      : slots_(static_cast<Vector<Slot>*>(attribute_table(name))) {}
 
-  bool has(const Op* op) const {
-    return slots_ && op->index < slots_->size() && slot(op).priority != 0;
+  int priority(const Op* op) const {
+    return slots_ && op->index < slots_->size() ? slot(op).priority : 0;
   }
+  bool has(const Op* op) const { return priority(op) != 0; }
   // Empty if the operator has none.
   Value get(const Op* op) const {
     if (!has(op) || !slot(op).value) return {};
@@ -146,10 +39,12 @@ class AttributeTable {
     return slot(op).value;
   }
   Change prepare(const Op* op, Value value) const {
-    return [&held = slot(op).value, value] { held = value; };
+    if (op->index >= slots_->size()) make_room(op->index + 1);
+    return
+        [table = *this, op, value] { table.slot(op) = {value, std::max(1, table.priority(op))}; };
   }
   Change prepare_removal(const Op* op) const {
-    return [&priority = slot(op).priority] { priority = 0; };
+    return [table = *this, op] { table.slot(op).priority = 0; };
   }
 
  private:
@@ -158,16 +53,19 @@ class AttributeTable {
     int priority;
   };
 
+  void make_room(std::size_t count) const {
+    std::vector<Slot> more(slots_->begin(), slots_->end());
+    more.resize(count);
+    const Vector<Slot> old = std::exchange(*slots_, Vector<Slot>::owning(more));
+    if constexpr (std::is_class_v<Value>) {
+      for (std::size_t i = 0; i < old.size(); ++i) (*slots_)[i].value.take_from(old[i].value);
+    }
+  }
+
   Slot& slot(const Op* op) const { return slots_->at(op->index); }
 
-  const Vector<Slot>* slots_;
+  Vector<Slot>* slots_;
 };
-
-// A node with no inputs, whose keywords the engine has parsed.
-struct Node {
-  Attributes attrs;
-};
-std::shared_ptr<const Node> make_node(const Op* op, const KeywordList& keywords);
 
 bool lists(const InPlacePairs& pairs, const Attributes& of, std::pair<int, int> shared);
 
@@ -176,11 +74,42 @@ CreateState with_our_part(const CreateState& stock);
 // Null for a state that has none.
 OurState* our_part_of(const State& state);
 
-// Visual C++ lays its generators out otherwise.
-inline std::mt19937* generators_in(const Context&) {
-  throw std::logic_error("on Windows, an operator that draws numbers must stay stock");
+template <class Test>
+RequestResources with_generators(const RequestResources& stock, Test draws) {
+  return RequestResources::of([=](Vector<ResourceType>& made, const Attributes& attributes) {
+    Vector<ResourceType> given{};
+    if (stock) stock(given, attributes);
+    std::vector<ResourceType> wanted(given.begin(), given.end());
+    given.release();
+    if (draws(attributes)) wanted.push_back(kParallelRandom);
+    return &(made = Vector<ResourceType>::owning(wanted));
+  });
 }
-inline std::mt19937& generator_in(const Context& context) { return *generators_in(context); }
+
+constexpr bool kDrawsAsWeDo = false;
+
+// One of a call's generators, as a copy in our own layout, which goes back when the call ends.
+class Generators {
+ public:
+  explicit Generators(const Context& context) : context_(context) {}
+  Generators(const Generators&) = delete;
+  ~Generators();
+
+  std::mt19937& single() { return borrow(kRandom); }
+  std::mt19937* parallel() { return &borrow(kParallelRandom); }
+
+ private:
+  struct Theirs;
+  std::mt19937& borrow(ResourceType type);
+
+  const Context& context_;
+  Theirs* theirs_ = nullptr;
+  std::unique_ptr<std::mt19937> ours_;
+};
+
+inline const void* variable_record(const Array& array) {
+  return array.chunk.object ? array.chunk.object->variable : nullptr;
+}
 
 inline Shape view_of(const Lengths& lengths) {
   return {lengths.ndim > Lengths::kInline ? lengths.outside : lengths.inside, lengths.ndim};
@@ -188,6 +117,8 @@ inline Shape view_of(const Lengths& lengths) {
 void assign(Lengths& target, const std::vector<Index>& lengths);
 
 inline bool is_dense(const Array& array) { return array.chunk.object && array.storage == 0; }
+// As dispatch/sparse.cc does elsewhere.
+void tidy_if_csr(const Array& array);
 Tensor to_tensor(const Blob& blob);
 // Its `data` is null if its shape is unknown.
 Tensor to_tensor(const Array& array);

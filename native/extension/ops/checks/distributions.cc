@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <numeric>
 
 #include "call/operator.h"
 
@@ -66,6 +67,24 @@ void check_numpy_multinomial(const Call& call) {
   }
 }
 
+// With one thread, the Windows engine puts every trial in the last category. These are its draws.
+bool count_trials(Call& call) {
+  std::vector<double> bounds = call.in.empty() ? *call.keywords.reals("pvals") : values_of(call.in[0]);
+  std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
+  require(bounds.back() <= 1 + (call.in.empty() ? 1e-12 : 1e-3), "sum(pvals[:-1]) > 1.0");
+  fill_with_zeros(call.out[0]);
+  const Index trials = call.keywords.integer("n").value_or(0);
+  std::mt19937& generator = call.engine->generator();
+  for (Index first = 0; first < call.out[0].size; first += bounds.size()) {
+    for (Index trial = 0; trial < trials; ++trial) {
+      const double drawn = std::uniform_real_distribution<double>()(generator);
+      const auto found = std::upper_bound(bounds.begin(), bounds.end() - 1, drawn);
+      ++call.out[0].as<std::int64_t>()[first + (found - bounds.begin())];
+    }
+  }
+  return true;
+}
+
 void check_integer_range(const Call& call) {
   require(call.out[0].size == 0 || call.keywords.integer("low") < call.keywords.integer("high"),
           "low must be less than high");
@@ -89,7 +108,7 @@ const Family family([] {
       Operator("_sample_normal").check(check_deviations),
       Operator("_random_randint").check(check_integer_range),
       Operator("_npi_gamma").check(check_numpy_gamma),
-      Operator("_npi_multinomial").check(check_numpy_multinomial),
+      Operator("_npi_multinomial").check(check_numpy_multinomial).replace(count_trials),
       Operator("_sample_unique_zipfian").check(check_zipfian),
   };
   add_samplers(operators, "gamma", {{"alpha"}, {"beta"}});

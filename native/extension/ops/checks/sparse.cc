@@ -105,6 +105,22 @@ void check_compaction(const Inputs& in, const Keywords& keywords) {
 
 }  // namespace
 
+Index sort_columns(Index rows, const std::int64_t* starts, std::int64_t* columns,
+                   const Tensor& values) {
+  with_elements(values.type, values.data, [&](auto* elements) {
+    std::vector<std::pair<std::int64_t, std::decay_t<decltype(*elements)>>> entries;
+    for (Index row = 0; row < rows; ++row) {
+      const Index begin = starts[row], end = starts[row + 1];
+      if (std::is_sorted(columns + begin, columns + end)) continue;
+      entries.clear();
+      for (Index i = begin; i < end; ++i) entries.emplace_back(columns[i], elements[i]);
+      std::sort(entries.begin(), entries.end(), [](auto a, auto b) { return a.first < b.first; });
+      for (Index i = begin; i < end; ++i) std::tie(columns[i], elements[i]) = entries[i - begin];
+    }
+  });
+  return starts[rows];
+}
+
 SparseCheck sparse_check_for(const std::string& name) {
   static const std::map<std::string, SparseCheck> checks = {
       {"broadcast_div", check_divisor},

@@ -18,6 +18,10 @@ struct StoredArray : Shape {
 
 using SparseCheck = void (*)(const std::vector<StoredArray>& inputs, const Keywords& keywords);
 
+// Puts each row of a CSR matrix in order, and returns how many of its elements are in use.
+Index sort_columns(Index rows, const std::int64_t* starts, std::int64_t* columns,
+                   const Tensor& values);
+
 // Null if the operator has none.
 SparseCheck sparse_check_for(const std::string& name);
 

@@ -43,13 +43,13 @@ std::vector<Labels> parse(const Call& call) {
   return labels;
 }
 
-bool irregular_gradient(Call& call) {
-  const std::vector<Labels> labels = parse(call);
+// The length of each label. Empty if the stock gradient is right.
+std::map<int, Index> irregular_lengths(const Call& call, const std::vector<Labels>& labels) {
   const size_t arrays = labels.size();
   std::map<int, Index> lengths;
   bool is_irregular = false;
   for (size_t i = 1; i < arrays; ++i) {
-    if (call.in[i].size == 0) return false;
+    if (call.in[i].size == 0) return {};
     for (int axis = 0; axis < call.in[i].ndim; ++axis) {
       const Index length = call.in[i].shape[axis];
       Index& known = lengths.try_emplace(labels[i][axis], length).first->second;
@@ -58,7 +58,14 @@ bool irregular_gradient(Call& call) {
       known = std::max(known, length);
     }
   }
-  if (!is_irregular) return false;
+  return is_irregular ? lengths : std::map<int, Index>();
+}
+
+bool irregular_gradient(Call& call) {
+  const std::vector<Labels> labels = parse(call);
+  const size_t arrays = labels.size();
+  const std::map<int, Index> lengths = irregular_lengths(call, labels);
+  if (lengths.empty()) return false;
 
   struct Loop {
     Index length, at;
@@ -107,4 +114,7 @@ const Family family([]() -> Operators {
 });
 
 }  // namespace
+
+bool is_irregular_einsum(const Call& call) { return !irregular_lengths(call, parse(call)).empty(); }
+
 }  // namespace extension

@@ -1,7 +1,5 @@
 #include "ops/linalg/members.h"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <mutex>
 
@@ -125,7 +123,7 @@ Failure walk_in_chunks(const Call& call, const Layout& layout, const FallibleBod
   for (const Member& member : layout.out) largest = std::max(largest, member.size);
 
   if (largest > kSmallMemberElements) {
-    const Index threads = omp_get_max_threads();
+    const Index threads = kernels::available_threads();
     const Index step = threads * std::max<Index>(1, kSharedChunkElements / largest / threads);
     return Walker(call, layout, body).run(0, layout.batch, step);
   }

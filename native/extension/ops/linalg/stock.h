@@ -28,4 +28,7 @@ Operator linalg_only(const char* name, TypedRun float32, TypedRun float64);
 // The same operator, but `special` is offered each call first, and is shielded.
 Operator trying_first(Run special, Operator general);
 
+// Whether the stock gradient of this einsum is wrong.
+bool is_irregular_einsum(const Call& call);
+
 }  // namespace extension

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ops/nn/precision.h"
+#include "ops/nn/wrappers.h"
 
 namespace extension {
 namespace {
@@ -78,6 +79,10 @@ bool forward(Call& call) {
   *call.state = drops;
   if (!call.out[0].wanted() || call.out[0].size == 0) return true;
   if (!drops) return pass_through(call);
+  if (!call.engine->draws_as_we_do()) {
+    if (keep > 0) call.engine->run_stock(call);
+    return keep > 0 || write_zeros(call);
+  }
   const Type type = call.in[0].type;
   const kernels::MaskProblem problem = mask_problem(call, keep, type != Type::kFloat32);
   if (type == Type::kFloat16) {

@@ -12,7 +12,7 @@ from . import calls
 from .calls import NotApplicable, Pass, arrays_for, differentiable, forward, invoke, to_mxnet
 from .comparing import assert_close, assert_gradients, assert_result_type, assert_results
 from .mistakes import mistakes
-from .platforms import OUR_OPERATORS, SOME_OF_OURS
+from .platforms import AS_GPU, OUR_OPERATORS, PLACE
 from .samples import as_sample
 from .second_derivatives import second_derivative, widest_type
 
@@ -82,13 +82,13 @@ def ours(row):
         sample, before = row.samples[0].typed(row.types[0]), operators()
         names = calls.operators_called(row, sample)
         after = operators()
-        if SOME_OF_OURS and after and not names & after.keys():
+        if PLACE == "win32" and after and not names & after.keys():
             raise NotApplicable
         assert any(after[name].ours > before[name].ours for name in names & after.keys()), (
             f"our code did not run for {sorted(names)}"
         )
 
-    if row.ours and (OUR_OPERATORS or SOME_OF_OURS):
+    if row.ours and OUR_OPERATORS and not AS_GPU:
         yield "ran", trial
 
 

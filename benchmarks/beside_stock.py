@@ -1,4 +1,4 @@
-"""Our operators beside the stock ones, on Windows: run it with the Python that has `mxnet`."""
+"""Our operators beside the stock ones, for Windows and macOS. Its Python needs `mxnet`."""
 
 import json
 import os

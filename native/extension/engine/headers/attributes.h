@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/linux/function.h"
+#include "function.h"
 
 namespace extension::abi {
 
@@ -17,7 +17,9 @@ using Arrays = std::vector<mxnet::NDArray>;
 using Requests = std::vector<mxnet::OpReqType>;
 using Shapes = mxnet::ShapeVector;
 using Types = std::vector<int>;
-using Entries = std::vector<nnvm::NodeEntry>;
+using NodePointer = nnvm::ObjectPtr;
+using Entry = nnvm::NodeEntry;
+using Entries = std::vector<Entry>;
 
 // `State` is Attributes or, for a stateful operator, OpStatePtr. `Data` is Blobs or Arrays.
 template <class State, class Data>

@@ -1,17 +1,15 @@
-#include "engine/linux/nodes.h"
+#include "engine/headers/nodes.h"
 
 #include <mxnet/c_api.h>
 #include <nnvm/symbolic.h>
-
-#include "engine/linux/loaded_binary.h"
 
 namespace extension::abi {
 namespace {
 
 template <class Member>
 Member& behind_keywords(Member& declared) {
-  constexpr size_t kShift = ENGINE_GCC_MAJOR < 5 ? sizeof(void*) : 0;
-  return *std::launder(reinterpret_cast<Member*>(reinterpret_cast<char*>(&declared) - kShift));
+  return *std::launder(
+      reinterpret_cast<Member*>(reinterpret_cast<char*>(&declared) - kKeywordsAreShorterBy));
 }
 
 }  // namespace
@@ -42,9 +40,11 @@ const std::vector<std::shared_ptr<nnvm::Symbol>>& subgraphs_of(nnvm::Node& node)
   return behind_keywords(node.attrs.subgraphs);
 }
 
-void CopiedAttributes::find_functions() {
-  copy_ = reinterpret_cast<decltype(copy_)>(engine_function("_ZN4nnvm9NodeAttrsC1ERKS0_"));
-  destroy_ = reinterpret_cast<decltype(destroy_)>(engine_function("_ZN4nnvm9NodeAttrsD1Ev"));
+void connect(nnvm::Node& node, const std::string& name, const Entries& inputs,
+             const NodePointer& after) {
+  node.attrs.name = name;
+  inputs_of(node) = inputs;
+  if (after) control_dependencies_of(node).push_back(after);
 }
 
 unsigned output_count(const nnvm::Node& node) { return node.num_outputs(); }

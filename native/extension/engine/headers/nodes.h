@@ -3,12 +3,15 @@
 #pragma once
 
 #include "call/keywords.h"
-#include "engine/linux/attributes.h"
+#include "engine/headers/attributes.h"
 
 namespace extension::abi {
 
 // A node with no inputs, whose keywords the engine has parsed.
 nnvm::ObjectPtr make_node(const nnvm::Op* op, const KeywordList& keywords);
+// Gives such a node its name, its inputs, and perhaps a node that it must follow.
+void connect(nnvm::Node& node, const std::string& name, const Entries& inputs,
+             const NodePointer& after);
 
 Entries& inputs_of(nnvm::Node& node);
 std::vector<nnvm::ObjectPtr>& control_dependencies_of(nnvm::Node& node);

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "call/call.h"
-#include "engine/linux/attributes.h"
+#include "engine/headers/attributes.h"
 
 namespace extension::abi {
 
@@ -22,7 +22,6 @@ inline CreateState with_our_part(const CreateState& stock) {
   return CreateState::of([stock](const Attributes& attributes, mxnet::Context context,
                                  const mxnet::ShapeVector& shapes, const std::vector<int>& types) {
     State state = stock(attributes, context, shapes, types);
-    if (context.dev_mask() != mxnet::cpu::kDevMask) return state;
     state.ptr_.reset(state.ptr_.get(), StateExtension{state, {Keywords(&attributes).with(), {}}});
     return state;
   });

@@ -1,13 +1,19 @@
-#include "engine/linux/arrays.h"
+#include "engine/headers/arrays.h"
 
 #include <algorithm>
 #include <cstring>
 
+namespace mxnet {
+// The primitives that a thread has queued, and all memory that it was handed since it last ran any.
+struct MKLDNNStream {
+  static MKLDNNStream* Get();
+};
+}  // namespace mxnet
+
 namespace extension::abi {
 
-// MKLDNNStream holds on to all memory that the thread was handed, until it is submitted.
-void* onednn_stream() asm("_ZN5mxnet12MKLDNNStream3GetEv");
-void submit_onednn_stream(void* stream, bool clean_up) asm("_ZN5mxnet12MKLDNNStream6SubmitEb");
+// In each platform's folder.
+void release_onednn_memory(void* stream);
 
 namespace {
 
@@ -23,7 +29,7 @@ const dnnl::memory::desc& layout_of(const mxnet::NDArray& array) {
 
 void declare_layout(const mxnet::NDArray& array, const dnnl::memory::desc& layout) {
   const_cast<mxnet::NDArray&>(array).CreateMKLDNNData(layout);
-  submit_onednn_stream(onednn_stream(), true);
+  release_onednn_memory(mxnet::MKLDNNStream::Get());
 }
 
 Tensor tensor_of(const mxnet::TShape& lengths, void* data, int type) {
@@ -131,9 +137,9 @@ void adopt_layout(const mxnet::NDArray& array, const mxnet::NDArray& model) {
 
 void discard_queued_primitives() {
   // The stream starts with a std::vector of them, which only the engine could destroy.
-  auto* bounds = static_cast<void**>(onednn_stream());
+  auto* bounds = reinterpret_cast<void**>(mxnet::MKLDNNStream::Get());
   bounds[1] = bounds[0];
-  submit_onednn_stream(onednn_stream(), true);
+  release_onednn_memory(mxnet::MKLDNNStream::Get());
 }
 
 void reorder_in_place(const mxnet::NDArray& array) { array.ptr_->Reorder2Default(); }
