@@ -13,6 +13,8 @@ cuda_compiler_version:
 - None
 cxx_compiler:
 - vs2022
+github_actions_labels:
+- windows-2022
 mkl:
 - '2025'
 mkl_devel:

@@ -1,4 +1,4 @@
-"""The build step of every companion: fetch its pinned wheel, patch it and install it."""
+"""The build step of every companion: fetch its pinned wheel or source, patch it and install it."""
 
 import argparse
 import os
@@ -11,6 +11,8 @@ from repack import wheels
 from repack.errors import LOG_MARKER, RepackError
 
 TREE = Path("unpacked")
+# pip would record a file's path, and `pip freeze` show it.
+_BY_NAME = ["--no-deps", "--no-index", "--find-links=."]
 
 
 def apply(patch: Path) -> None:
@@ -34,17 +36,28 @@ def install(wheel: wheels.Wheel) -> None:
     for patch in sorted(Path("patches").glob("*.patch")):
         apply(patch)
     subprocess.run([sys.executable, "-m", "wheel", "pack", TREE], check=True)
-    # By name, because pip would record a file's path, and `pip freeze` show it.
-    local = ["--no-deps", "--no-index", "--find-links=."]
-    subprocess.run([sys.executable, "-m", "pip", "install", *local, wheel.name], check=True)
+    subprocess.run([sys.executable, "-m", "pip", "install", *_BY_NAME, wheel.name], check=True)
+
+
+def compile_and_install(source: wheels.Wheel) -> None:
+    shutil.unpack_archive(wheels.fetch(source), filter="data")
+    Path(f"{source.name}-{source.version}").rename(TREE)
+    for patch in sorted(Path("patches").glob("*.patch")):
+        apply(patch)
+    pip = [sys.executable, "-m", "pip"]
+    subprocess.run([*pip, "wheel", "--no-deps", "--no-build-isolation", f"./{TREE}"], check=True)
+    subprocess.run([*pip, "install", *_BY_NAME, source.name], check=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sha256", required=True)
-    sha256 = parser.parse_args().sha256.lower()
+    parser.add_argument("--source", action="store_true")
+    args = parser.parse_args()
+    tag = wheels.SOURCE if args.source else "any"
+    pin = wheels.Wheel(os.environ["PKG_NAME"], os.environ["PKG_VERSION"], tag, args.sha256.lower())
     try:
-        install(wheels.Wheel(os.environ["PKG_NAME"], os.environ["PKG_VERSION"], "any", sha256))
+        (compile_and_install if args.source else install)(pin)
     except RepackError as error:
         sys.exit(f"{LOG_MARKER}{error}")
 

@@ -61,10 +61,6 @@ outputs:
       string: ${{ blas_impl }}_${{ build_number }}
       variant:
         down_prioritize_variant: ${{ (blas_impl != default_blas) | int }}
-        # conda-smithy reads the runner's label only if an output uses it.
-        use_keys:
-          - if: win
-            then: github_actions_labels
       dynamic_linking:
         overlinking_behavior: error
         binary_relocation: ${{ not (osx and build_platform == "linux-64") }}
@@ -73,6 +69,9 @@ outputs:
             then: [KERNEL32.dll, mkl_rt.*.dll]
       script:
         content: ${{ repack }} blas --blas ${{ blas_impl }}
+        # conda-smithy reads the runner's label only if an output uses it.
+        env:
+          RUNNER_LABEL: ${{ github_actions_labels | default("hosted") }}
         # Builders hide the environment; `secrets` passes a variable on without recording it.
         secrets: [MXNET_FEEDSTOCK_CACHE]
     requirements:
@@ -392,7 +391,7 @@ outputs:
       variant:
         down_prioritize_variant: ${{ cuda_demotion }}
       python:
-        entry_points: ["im2rec = mxnet._io.im2rec:main"]
+        entry_points: ["im2rec = mxnet._io.im2rec:main", "mxnet-launch = _mxnet_launch.__main__:main"]
       script:
         content: ${{ repack }} python --python-min ${{ python_min }}
         secrets: [MXNET_FEEDSTOCK_CACHE, PIP_CONFIG_FILE, PIP_INDEX_URL]

@@ -55,7 +55,7 @@ jobs:
             SHORT_CONFIG: win_64_
             UPLOAD_PACKAGES: False
             os: windows
-            runs_on: ['windows-latest']
+            runs_on: ['windows-2022']
     steps:
 
     - name: Manage disk space

@@ -16,6 +16,7 @@ source:
   - path: ../../recipe
     use_gitignore: false
     filter: [repack/__init__.py, repack/errors.py, repack/wheels.py]
+  - path: ../../recipe/licenses/engine/eigen.txt
 
 build:
   number: 0
@@ -64,5 +65,10 @@ tests:
 about:
   homepage: https://horovod.ai
   summary: Horovod for MXNet on CPUs, with Gloo
-  license: Apache-2.0 AND BSD-3-Clause AND BSL-1.0 AND MIT AND MPL-2.0
-  license_file: [unpacked/LICENSE, unpacked/third_party/lbfgs/LICENSE.md, MODIFICATIONS.txt]
+  license: Apache-2.0 AND BSD-2-Clause AND BSD-3-Clause AND BSL-1.0 AND MIT AND MPL-2.0
+  license_file:
+    - unpacked/LICENSE
+    - unpacked/third_party/lbfgs/LICENSE.md
+    - licenses/
+    - eigen.txt
+    - MODIFICATIONS.txt

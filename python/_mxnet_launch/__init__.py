@@ -1,1 +1,1 @@
-"""`mxnet-launch`. It lies outside `mxnet`, whose import makes a server of a process in that role."""
+"""`mxnet-launch`. It lies outside `mxnet`, whose import would start a server in its node."""

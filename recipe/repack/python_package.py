@@ -1,8 +1,5 @@
 """Turn an unpacked wheel into py-mxnet-base: patched, without binaries, known to pip."""
 
-import base64
-import csv
-import hashlib
 import os
 import re
 import shutil
@@ -129,6 +126,7 @@ def _metadata(wheel_metadata: Path, requirements: Sequence[str]) -> str:
 
 
 def _write_dist_info(dist_info: Path, metadata: str) -> None:
+    """Without a RECORD, pip refuses to remove the package for the sake of another's old pin."""
     dist_info.mkdir()
     for name, text in {
         "METADATA": metadata,
@@ -138,11 +136,3 @@ def _write_dist_info(dist_info: Path, metadata: str) -> None:
         "top_level.txt": "".join(f"{package}\n" for package in PACKAGES),
     }.items():
         (dist_info / name).write_bytes(text.encode())
-    root = dist_info.parent
-    rows = [(f"{dist_info.name}/RECORD", "", "")]
-    for path in filter(Path.is_file, root.rglob("*")):
-        content = path.read_bytes()
-        digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
-        rows.append((path.relative_to(root).as_posix(), f"sha256={digest}", str(len(content))))
-    with (dist_info / "RECORD").open("w", encoding="utf-8", newline="") as record:
-        csv.writer(record, lineterminator="\n").writerows(sorted(rows))

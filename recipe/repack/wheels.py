@@ -13,6 +13,9 @@ from pathlib import Path
 
 from .errors import RepackError
 
+# In place of a tag, for a companion that has no wheel.
+SOURCE = "source"
+
 
 @dataclass(frozen=True)
 class Wheel:
@@ -51,7 +54,7 @@ def cache_folder() -> Path:
 
 def fetch(wheel: Wheel) -> Path:
     """The wheel's file, verified, from the cache or else from pip's configured index."""
-    name = f"{wheel.name}-{wheel.version}-{wheel.tag}.whl"
+    name = f"{wheel.name}-{wheel.version}-{wheel.tag}.{'tar.gz' if wheel.tag == SOURCE else 'whl'}"
     path = cache_folder() / "wheels" / name
     if path.is_file() and sha256_of(path) == wheel.sha256:
         return path
@@ -80,9 +83,14 @@ def sha256_of(path: Path) -> str:
 def _download(wheel: Wheel, folder: str) -> Path:
     # Builders set PIP_NO_INDEX to keep pip from fetching unpinned dependencies.
     env = {key: value for key, value in os.environ.items() if key != "PIP_NO_INDEX"}
-    pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+    wanted = f"{wheel.name}=={wheel.version}"
+    options = ["--only-binary=:all:", "--platform", wheel.tag, wanted]
+    if wheel.tag == SOURCE:
+        # pip runs a source's setup.py, so it must check the hash first.
+        (listing := Path(folder, "wanted.txt")).write_text(f"{wanted} --hash=sha256:{wheel.sha256}")
+        options = ["--no-binary=:all:", "--no-build-isolation", "--requirement", str(listing)]
     result = subprocess.run(
-        [*pip, "--platform", wheel.tag, "--dest", folder, f"{wheel.name}=={wheel.version}"],
+        [sys.executable, "-m", "pip", "download", "--no-deps", "--dest", folder, *options],
         env=env,
         capture_output=True,
         text=True,
@@ -94,4 +102,4 @@ def _download(wheel: Wheel, folder: str) -> Path:
         elif "DO NOT MATCH THE HASHES" in result.stderr:
             reason = "hash mismatch between the file and the index's own record of it"
         raise RepackError(f"cannot download {wheel}: {reason}")
-    return next(Path(folder).glob("*.whl"))
+    return next(Path(folder).glob("*.tar.gz" if wheel.tag == SOURCE else "*.whl"))

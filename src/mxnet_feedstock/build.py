@@ -12,7 +12,18 @@ import filelock
 from repack import python_package, wheels
 from tabulate import tabulate
 
-from . import builders, channel, companions, fingerprint, foreign, matrix, paths, process, tools
+from . import (
+    builders,
+    channel,
+    companions,
+    fingerprint,
+    foreign,
+    matrix,
+    paths,
+    pip_wheel,
+    process,
+    tools,
+)
 from .environments import native_platform
 from .errors import FeedstockError
 from .matrix import Variant
@@ -27,8 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="every platform and CUDA version")
     parser.add_argument("--tool", choices=builders.NAMES, default=builders.NAMES[0], type=str.lower)
     parser.add_argument(
-        "--companions", action="store_true", help="also the libraries under companions/"
+        "--companions", nargs="*", metavar="NAME", help="also those under companions/, or all"
     )
+    parser.add_argument("--wheel", action="store_true", help="also a wheel for pip, on linux-64")
 
 
 def run(args: argparse.Namespace, root: Path) -> None:
@@ -40,8 +52,10 @@ def run(args: argparse.Namespace, root: Path) -> None:
         args.cuda or ([] if args.all else [matrix.NO_CUDA]),
         args.nccl,
     )
-    names = companions.names(root) if args.companions else []
-    if names:
+    names = [] if args.companions is None else companions.names(root, args.companions)
+    if args.wheel and native_platform() != "linux-64":
+        raise FeedstockError("only linux-64 has a wheel")
+    if names or args.wheel:
         # Their tests ask for plain `mxnet`, as users do.
         default = matrix.select(offered, [native_platform()], cuda=[matrix.NO_CUDA])[0]
         variants = list(dict.fromkeys([default, *variants]))
@@ -51,6 +65,10 @@ def run(args: argparse.Namespace, root: Path) -> None:
             built = channel.Channel(built.folder)
             companions.build(root, name, built, built.variants[_key(default)]["files"], work)
     _summarise(built, variants, names)
+    if args.wheel:
+        with _workspace(built.folder) as work:
+            wheel = pip_wheel.build(root, default, built.folder, work)
+        print(f"\nOr with pip:\n  pip install {shlex.quote(str(wheel))}")
 
 
 def build(

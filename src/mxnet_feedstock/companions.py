@@ -15,11 +15,13 @@ from .errors import FeedstockError
 _STEP = ("repack/errors.py", "repack/wheels.py")
 
 
-def names(root: Path) -> list[str]:
+def names(root: Path, chosen: Sequence[str]) -> list[str]:
     found = sorted(path.parent.name for path in root.glob("companions/*/recipe.yaml"))
     if not found:
         raise FeedstockError(f"there is no recipe under {root / 'companions'}")
-    return found
+    if unknown := [name for name in chosen if name not in found]:
+        raise FeedstockError(f"there is no companion {unknown[0]!r}; there are {', '.join(found)}")
+    return list(chosen or found)
 
 
 def key(name: str) -> str:
@@ -42,22 +44,27 @@ def build(root: Path, name: str, built: channel.Channel, mxnet: Sequence[str], w
     staging = work / "channel"
     channel.index(staging)
     pins = matrix.pinning_files(root, native_platform())[0]
+    (sources,) = yaml.safe_load(pins.read_bytes())["channel_sources"]
+    channels = [f"--channel={source}" for source in (built.folder.as_uri(), *sources.split(","))]
 
     def rattler_build(*arguments: str | Path) -> None:
         command = ["rattler-build", *arguments, "--output-dir", staging, "--log-style", "simple"]
         process.logged(command, log, tools.environ(Path(sys.prefix), NO_COLOR="1"), cwd=work)
 
     if file:
+        (staging / file).parent.mkdir(exist_ok=True)
         shutil.copyfile(built.folder / file, staging / file)
     else:
         process.say(f"{name}: building")
-        rattler_build("build", "--recipe", root / "companions" / name, "-m", pins, "--test", "skip")
-        (package,) = staging.glob("noarch/*.conda")
+        # Given as options, the channels may not come from the pinning too.
+        own = {k: v for k, v in yaml.safe_load(pins.read_bytes()).items() if k != "channel_sources"}
+        (variants := work / "variants.yaml").write_text(yaml.safe_dump(own))
+        recipe = root / "companions" / name
+        rattler_build("build", "--recipe", recipe, "-m", variants, "--test", "skip", *channels)
+        (package,) = staging.glob("*/*.conda")
         file = package.relative_to(staging).as_posix()
 
     process.say(f"{name}: testing")
-    (sources,) = yaml.safe_load(pins.read_bytes())["channel_sources"]
-    channels = [f"--channel={source}" for source in (built.folder.as_uri(), *sources.split(","))]
     rattler_build("test", "--package-file", staging / file, *channels)
     built.add(staging, {file: digest}, {key(name): {"files": [file], "verified": verified}})
 

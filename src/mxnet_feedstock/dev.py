@@ -74,8 +74,8 @@ def _update(root: Path, prefix: Path, step: matrix.Output) -> None:
     site_packages = prefix / "site-packages"
     if linked:
         _link(site_packages, next(prefix.glob("lib/python3.*/site-packages")))
-        shutil.rmtree(site_packages / "mxnet", ignore_errors=True)
-        shutil.rmtree(site_packages / "_mxnet_pyinstaller", ignore_errors=True)
+        for package in (root / "python").iterdir():
+            shutil.rmtree(site_packages / package.name, ignore_errors=True)
     folders = dict.fromkeys(["PREFIX", "BUILD_PREFIX", "CONDA_PREFIX"], str(prefix))
     env = tools.environ(prefix) | folders
     env |= {"PKG_VERSION": step.version, "CPU_COUNT": str(os.process_cpu_count())}

@@ -7,6 +7,7 @@ import json
 import shutil
 import sqlite3
 import tempfile
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from conda_package_streaming.package_streaming import stream_conda_component
 from filelock import FileLock
 from repack.wheels import sha256_of
 
-from . import paths
+from . import paths, pip_index
 from .errors import FeedstockError
 
 # conda-index applies this file of a subdir on every run, whoever runs it.
@@ -68,13 +69,14 @@ def _add(sources: list[Path], channel: Path, skip_existing: bool) -> None:
         if channel.is_relative_to(source):
             raise FeedstockError(f"DEST must lie outside {source}, where builds replace files")
     built = [path for source in sources for path in _verified_packages(source)]
+    built += [path for source in sources for path in pip_index.verified_wheels(source)]
     channel.mkdir(parents=True, exist_ok=True)
     with _lock(channel):
         _instructions(channel)  # A typing error there must stop us before anything is copied.
         new: dict[str, Path] = {}
         states: dict[str, str] = {}
         for path in built:
-            file = f"{path.parent.name}/{path.name}"
+            file = f"{pip_index.FOLDER if path.suffix == '.whl' else path.parent.name}/{path.name}"
             if file not in new and not (channel / file).exists():
                 new[file], states[file] = path, "added"
             elif _same_package(new.get(file, channel / file), path):
@@ -94,10 +96,13 @@ def _add(sources: list[Path], channel: Path, skip_existing: bool) -> None:
                 "or pass --skip-existing to publish only the rest."
             )
         _copy_all(new, channel)
+        pip_index.write(channel)
         _index(channel)
     for file, state in states.items():
         print(f"{state:<10}{file}")
     print(f"conda install -c {channel.as_uri()} -c conda-forge mxnet")
+    if (channel / pip_index.FOLDER).exists():
+        print(f"pip install --extra-index-url {channel.as_uri()}/simple mxnet")
 
 
 def _verified_packages(source: Path) -> list[Path]:
@@ -123,6 +128,9 @@ def _same_package(one: Path, other: Path) -> bool:
 
 def _substance(package: Path) -> dict[str, object]:
     """All that a solver or an installer takes from a package."""
+    if package.suffix == ".whl":
+        with zipfile.ZipFile(package) as wheel:
+            return {name: hashlib.sha256(wheel.read(name)).digest() for name in wheel.namelist()}
     found: dict[str, object] = {}
     for component in ("info", "pkg"):
         for archive, member in stream_conda_component(package, component=component):
@@ -144,7 +152,7 @@ def _copy_all(files: dict[str, Path], channel: Path) -> None:
         for file, draft in drafts.items():
             shutil.copyfile(files[file], draft)
         for file, draft in drafts.items():
-            (channel / file).parent.mkdir(exist_ok=True)
+            (channel / file).parent.mkdir(parents=True, exist_ok=True)
             draft.rename(channel / file)
 
 

@@ -1,5 +1,6 @@
 """Where the installed binaries are, for the tests of the bridge and the engine."""
 
+import importlib.util
 import json
 import os
 import subprocess
@@ -8,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-PREFIX = Path(sys.prefix).resolve()
+PACKAGE = Path(importlib.util.find_spec("mxnet").origin).parent
+IS_WHEEL = (PACKAGE / "lib").is_dir()
+PREFIX = (PACKAGE if IS_WHEEL else Path(sys.prefix)).resolve()
 ROOT = PREFIX / "Library" if os.name == "nt" else PREFIX
 # macOS's libraries are tested on Linux too.
 SYSTEM = "darwin" if os.environ.get("MXNET_LIBRARY_PATH", "").endswith(".dylib") else sys.platform

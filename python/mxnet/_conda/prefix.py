@@ -26,6 +26,8 @@ def bundled_engine() -> str:
 def _roots() -> list[str]:
     # Links stay unresolved: conda may link each file to its package cache.
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    if os.path.isdir(os.path.join(package, "share", "mxnet")):  # our wheel holds it all
+        return [package]
     above_site_packages = ("..", "..") if _WINDOWS else ("..", "..", "..")
     own = os.path.normpath(os.path.join(os.path.dirname(package), *above_site_packages))
     # base_prefix is the environment under a venv that holds its own copy of this package.

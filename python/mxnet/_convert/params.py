@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from mxnet._io import mxnet2
 from mxnet.context import cpu
 from mxnet.ndarray import empty, load, save
 from mxnet.util import np_array, np_shape
@@ -26,7 +27,8 @@ def to_engine(array: NDArray[Any]) -> Any:
 
 def read(path: Path) -> Weights:
     with path.open("rb") as file:
-        weights = Weights({}, np_mode=file.read(_FIRST_ARRAY + 4)[_FIRST_ARRAY:] == _NP_MODE_MARK)
+        is_marked = file.read(_FIRST_ARRAY + 4)[_FIRST_ARRAY:] == _NP_MODE_MARK
+    weights = Weights({}, np_mode=is_marked or mxnet2.is_archive(str(path)))
     with np_array(False), np_shape(weights.np_mode):
         loaded = load(str(path))
         if isinstance(loaded, list):

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "call/operator.h"
+#include "call/values.h"
 
 namespace extension {
 namespace {
@@ -69,7 +70,8 @@ void check_numpy_multinomial(const Call& call) {
 
 // With one thread, the Windows engine puts every trial in the last category. These are its draws.
 bool count_trials(Call& call) {
-  std::vector<double> bounds = call.in.empty() ? *call.keywords.reals("pvals") : values_of(call.in[0]);
+  std::vector<double> bounds =
+      call.in.empty() ? *call.keywords.reals("pvals") : values_of(call.in[0]);
   std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
   require(bounds.back() <= 1 + (call.in.empty() ? 1e-12 : 1e-3), "sum(pvals[:-1]) > 1.0");
   fill_with_zeros(call.out[0]);
