@@ -101,7 +101,7 @@ def _test(root: Path, variant: Variant, wheel: Path, work: Path, log: Path) -> N
     env = tools.environ(work / "venv", MXNET_TEST_VARIANT=variant.name)
     tests = shutil.copytree(root / "tests" / "package", work / "tests")
     for command in (
-        ["pip", "install", wheel, "pytest", "pytest-xdist"],
+        ["pip", "install", str(wheel), "pytest", "pytest-xdist"],
         ["pip", "check"],
         ["pytest", "-n2", "--dist=worksteal", *(f"--ignore={name}" for name in _CONDA_TESTS)],
     ):

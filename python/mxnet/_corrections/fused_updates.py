@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._conda import engine
-from ..ndarray import adam_update  # type: ignore[attr-defined]
+from ..ndarray import adam_update
 
 # As native/kernels/nn/updates.h numbers them.
 _RULES = ("adagrad", "adadelta", "adamax", "nadam", "dcasgd")
