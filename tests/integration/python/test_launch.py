@@ -2,10 +2,12 @@
 
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -44,14 +46,24 @@ def folder(tmp_path, monkeypatch):
     return folder
 
 
-def launch(*arguments):
-    command = [sys.executable, "-m", "_mxnet_launch", *arguments]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+@pytest.fixture
+def launch(request):
+    def start(*arguments):
+        command = [sys.executable, "-m", "_mxnet_launch", *arguments]
+        job = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        request.addfinalizer(job.kill)
+        return job
+
+    return start
 
 
 def processes_in(folder):
-    found = [path.parent for path in Path("/proc").glob("[0-9]*/cwd") if path.exists()]
-    return [p for p in found if (p / "cwd").resolve() == folder and p.name != str(os.getpid())]
+    def where(process):
+        with suppress(OSError):  # It has ended, or is someone else's.
+            return (process / "cwd").readlink()
+
+    others = [path for path in Path("/proc").glob("[0-9]*") if path.name != str(os.getpid())]
+    return [path for path in others if where(path) == folder]
 
 
 def listening_addresses(processes):
@@ -62,18 +74,20 @@ def listening_addresses(processes):
 
 
 @pytest.mark.parametrize("options", [[], ["--hostfile=hosts", "--host=127.0.0.1"]])
-def test_two_workers_match_one_process(folder, options):
+def test_two_workers_match_one_process(folder, launch, options):
     (folder / "hosts").write_text("\ufeff127.0.0.1 slots=2\r\n\r\n# a spare\r\n")
     job = launch("-n", "2", *options, sys.executable, "train.py", "dist_sync", "20", "; exit 1")
-    assert (job.communicate(timeout=120)[1], job.returncode)[1] == 0
+    said = job.communicate(timeout=120)[1]
+    assert job.returncode == 0, said
     subprocess.run([sys.executable, "train.py", "local", "20"], check=True)
     for rank in (0, 1):
         np.testing.assert_allclose(np.load(f"dist_sync-{rank}.npy"), np.load("local-0.npy"), 1e-5)
 
 
 @pytest.mark.parametrize("victim", ["worker", "launcher"])
-def test_a_death_ends_the_job_and_leaves_no_process(folder, victim):
+def test_a_death_ends_the_job_and_leaves_no_process(folder, launch, victim):
     job = launch("-n", "2", sys.executable, "train.py", "dist_sync", "1000000000")
+    assert select.select([job.stdout], [], [], 120)[0]
     worker = int(re.search(r"\d+", job.stdout.readline())[0])
     assert listening_addresses(processes_in(folder)) == {"0100007F"}
     os.kill(worker if victim == "worker" else job.pid, signal.SIGKILL)
@@ -94,7 +108,7 @@ def test_a_death_ends_the_job_and_leaves_no_process(folder, victim):
         (["--hostfile=hosts", "--host=127.0.0.1", "sleep", "60"], "on 127.0.0.2 was lost"),
     ],
 )
-def test_mistakes_are_named(folder, arguments, message):
+def test_mistakes_are_named(folder, launch, arguments, message):
     (folder / "hosts").write_text("127.0.0.2\n")
     job = launch("-n", "1", *arguments)
     assert message in job.communicate(timeout=30)[1] and job.returncode != 0
