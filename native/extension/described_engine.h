@@ -7,8 +7,6 @@ namespace extension {
 
 // The engine's own fusion is applied only on request, and its operators follow their weights.
 Changes prepare_stock_fusion();
-// Makes the gradients of cond, foreach and while_loop honour their requests.
-Changes prepare_control_flow();
 // The operators that only queue their work, or hand it to a thread of their own. No adapter can
 // shield them, as their arrays are not ready when they are called.
 Changes prepare_queued_operators();

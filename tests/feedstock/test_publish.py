@@ -8,13 +8,14 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from pathlib import Path
 
 import pytest
 import rattler
 from conda_package_handling import api as package_handling
 
-from mxnet_feedstock import channel, publish
+from mxnet_feedstock import channel, pip_index, publish
 from mxnet_feedstock.errors import FeedstockError
 from mxnet_feedstock.paths import ROOT
 
@@ -46,6 +47,18 @@ class Feedstock:
         package_handling.create(
             str(stage), list(files), f"{name}-{version}-0.conda", str(self.built / subdir)
         )
+
+    def wheel(self, version, content="a"):
+        shutil.rmtree(self.built / "wheels", ignore_errors=True)
+        (self.built / "wheels").mkdir()
+        path, info = self.built / f"wheels/mxnet-{version}-py3-none-any.whl", f"mxnet-{version}"
+        with zipfile.ZipFile(path, "w") as wheel:
+            metadata = f"Metadata-Version: 2.1\nName: mxnet\nVersion: {version}\n"
+            wheel.writestr(f"{info}.dist-info/METADATA", metadata)
+            wheel.writestr(f"{info}.dist-info/WHEEL", "Wheel-Version: 1.0\n")
+            wheel.writestr("mxnet.py", content)
+        pip_index.record(path)
+        return path
 
     def publish(self, *options, destination=None):
         parser = argparse.ArgumentParser()
@@ -98,6 +111,25 @@ def test_different_bytes_never_replace_a_published_file(feedstock):
     feedstock.publish("--skip-existing")
     assert feedstock.solve("mxnet ==0.9") == ["mxnet 0.9", "py-mxnet 0.9"]
     assert all(feedstock.files()[path] == before[path] for path in before if ".conda" in path.name)
+
+
+def test_pip_finds_every_published_wheel_and_none_changes(feedstock):
+    for version in ("1.0+feedstock.9", "1.0+feedstock.10"):
+        feedstock.wheel(version)
+        feedstock.publish()
+    feedstock.wheel("1.0+feedstock.9", content="b")
+    with pytest.raises(FeedstockError, match=r"different bytes:\s+simple/mxnet/mxnet-1"):
+        feedstock.publish()
+    feedstock.wheel("2.0").write_text("damaged")
+    with pytest.raises(FeedstockError, match="not the file that was tested"):
+        feedstock.publish()
+
+    for spec, version in [("1.0", "1.0+feedstock.10"), ("1.0+feedstock.9", "1.0+feedstock.9")]:
+        command = [sys.executable, "-m", "pip", "--isolated", "download", f"mxnet=={spec}"]
+        command += ["--index-url", f"{feedstock.published.as_uri()}/simple"]
+        subprocess.run(command, cwd=feedstock.root, check=True)
+        with zipfile.ZipFile(feedstock.root / f"mxnet-{version}-py3-none-any.whl") as wheel:
+            assert wheel.read("mxnet.py") == b"a"
 
 
 def test_jobs_that_built_the_same_package_merge(feedstock):

@@ -78,8 +78,8 @@ const abi::Op* operator_for(const Operator& described, Changes& changes) {
 
 constexpr Changes (*kWithOperators[])() = {
     prepare_own_gradient_nodes,
-#if ENGINE_HAS_HEADERS
     prepare_control_flow,
+#if ENGINE_HAS_HEADERS
     prepare_queued_operators,
 #endif
 #if ENGINE_IS_OPEN

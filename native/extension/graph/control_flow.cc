@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "described_engine.h"
+#include "dispatch/registry.h"
 #include "policy/row_major.h"
 
 namespace extension {

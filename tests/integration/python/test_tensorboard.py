@@ -1,4 +1,4 @@
-"""TensorBoard reads what the route in docs/compatibility.md writes."""
+"""TensorBoard reads what the route in docs/libraries.md writes."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,7 @@ import pytest
 pytest.importorskip("tensorboardX")
 reader = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
 
-PAGE = Path(__file__).parents[3] / "docs/compatibility.md"
+PAGE = Path(__file__).parents[3] / "docs/libraries.md"
 
 
 def events(folder):

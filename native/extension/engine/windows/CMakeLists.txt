@@ -7,7 +7,7 @@ file(SHA256 "${MXNET_WHEEL_DIR}/mxnet/libmxnet.dll" engine_hash)
 file(STRINGS reviewed_engines.txt listed REGEX "^${engine_hash}")
 if(NOT listed MATCHES "^[0-9a-f]+ ([0-9a-f]+)")
   message(FATAL_ERROR "The engine with sha256 ${engine_hash} is not in "
-    "engine/windows/reviewed_engines.txt. docs/windows.md says how to review it.")
+    "engine/windows/reviewed_engines.txt. docs/architecture.md says how to review it.")
 endif()
 set(engine_build_id "${CMAKE_MATCH_1}")
 
