@@ -41,7 +41,8 @@ bool normalise_rows(DeviceSteps& steps, const Keywords&, Blobs& in, const Blobs&
   const auto is_off = steps.scratch(sums);
   steps.run("_plus_scalar", {sums}, sums, {{"scalar", "-1"}});
   steps.run("_greater_scalar", {steps.run("abs", {sums}, is_off)}, is_off, {{"scalar", "0.02"}});
-  steps.run("_plus_scalar", {steps.run("elemwise_mul", {sums, is_off}, sums)}, sums, {{"scalar", "1"}});
+  steps.run("_plus_scalar", {steps.run("elemwise_mul", {sums, is_off}, sums)}, sums,
+            {{"scalar", "1"}});
   in[0] = steps.run("broadcast_div", {in[0], sums}, steps.scratch(in[0]));
   return false;
 }

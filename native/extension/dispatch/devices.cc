@@ -162,7 +162,8 @@ void prepare_device(const Treated& treated, const std::string& name, Changes& ch
   static const auto& device = *new abi::Device(name);
   if (!is_synchronous(treated)) return;
   // In the mode for tests, oneDNN's stands in for cuDNN's.
-  if (name == "cpu" && treated.name == "_contrib_quantized_conv") return prepare_compute(treated, changes);
+  if (name == "cpu" && treated.name == "_contrib_quantized_conv")
+    return prepare_compute(treated, changes);
   devices::prepare_entry<abi::Attributes>(treated, device, "FCompute", changes);
   devices::prepare_adding(treated, device, changes);
   devices::prepare_entry<abi::State>(treated, device, "FStatefulCompute", changes);

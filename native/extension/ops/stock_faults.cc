@@ -52,7 +52,9 @@ bool has_head_gradient(const Call& call) { return call.in.size() > 2; }
 bool is_not_4d_float32(const Call& call) {
   return call.in[0].ndim != 4 || call.in[0].type != Type::kFloat32;
 }
-bool has_negative_temperature(const Call& call) { return call.keywords.real("temperature").value_or(1) < 0; }
+bool has_negative_temperature(const Call& call) {
+  return call.keywords.real("temperature").value_or(1) < 0;
+}
 bool overflows_halves(const Call& call) { return has_halves(call) && call.in[0].size > 256; }
 
 bool broadcasts_batches(const Call& call) {
@@ -64,7 +66,6 @@ bool broadcasts_batches(const Call& call) {
 bool is_strided_and_dilated(const Call& call) {
   return !are_all(1, call.keywords, "stride") && !are_all(1, call.keywords, "dilate");
 }
-
 
 struct Faults {
   StockFault condition;

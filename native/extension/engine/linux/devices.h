@@ -21,8 +21,9 @@ struct Device {
         from_host(copy("cpu", name.c_str())) {
     const AttributeTable<Compute<Attributes, Blobs>> table("FCompute" + suffix);
     for (const char* step :
-         {"Cast", "_copy", "_div_scalar", "_grad_add", "_mod_scalar", "_greater_scalar", "_plus_scalar", "abs", "broadcast_div", "elemwise_mul", "sum",
-          "lamb_update_phase2", "nag_mom_update", "zeros_like"}) {
+         {"Cast", "_copy", "_div_scalar", "_grad_add", "_mod_scalar", "_greater_scalar",
+          "_plus_scalar", "abs", "broadcast_div", "elemwise_mul", "sum", "lamb_update_phase2",
+          "nag_mom_update", "zeros_like"}) {
       if (!(kernels[step] = table.get(find_operator(step)))) {
         throw std::runtime_error("the " + name + " has no kernel for " + step);
       }

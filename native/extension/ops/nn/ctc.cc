@@ -1,10 +1,11 @@
 // CTCLoss, whose stock kernel trusts its labels and lengths.
+#include "nn/ctc.h"
+
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <numeric>
 
-#include "nn/ctc.h"
 #include "nn/softmax.h"
 #include "ops/nn/precision.h"
 #include "ops/nn/requirements.h"
@@ -83,25 +84,26 @@ bool score_quickly(const Call& call, const Words& words, const std::vector<doubl
   const Index batch = words.size(), classes = scores.columns();
   const Index blank = call.keywords.text("blank_label") == "last" ? classes - 1 : 0;
   Buffer scratch[2];
-  float *losses = wanted_or<float>(call.out[0], scratch[0]);
+  float* losses = wanted_or<float>(call.out[0], scratch[0]);
   float* chances = wanted_or<float>(call.out[1], scratch[1]);
   kernels::dispatch([&](auto isa) {
     kernels::Softmax<isa, float>::forward({scores.size / classes, classes, 1, 1, false, nullptr},
                                           scores.as<float>(), chances);
   });
   std::atomic<bool> is_done{true};
-  parallel_for(batch, scores.shape[0] * (classes + 16 * call.in[1].columns()), [&](Index begin, Index end) {
-    for (Index member = begin; member < end && is_done; ++member) {
-      const Index steps = lengths[member];
-      float* first = chances + member * classes;
-      const auto loss = kernels::ctc_loss(words[member], blank, steps, batch * classes, first);
-      if (!loss) is_done = false;
-      losses[member] = loss.value_or(0);
-      for (Index step = steps; step < scores.shape[0]; ++step) {
-        std::fill_n(first + step * batch * classes, classes, 0.f);
-      }
-    }
-  });
+  parallel_for(
+      batch, scores.shape[0] * (classes + 16 * call.in[1].columns()), [&](Index begin, Index end) {
+        for (Index member = begin; member < end && is_done; ++member) {
+          const Index steps = lengths[member];
+          float* first = chances + member * classes;
+          const auto loss = kernels::ctc_loss(words[member], blank, steps, batch * classes, first);
+          if (!loss) is_done = false;
+          losses[member] = loss.value_or(0);
+          for (Index step = steps; step < scores.shape[0]; ++step) {
+            std::fill_n(first + step * batch * classes, classes, 0.f);
+          }
+        }
+      });
   return is_done;
 }
 

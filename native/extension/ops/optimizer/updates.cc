@@ -39,21 +39,30 @@ bool adapt(Call& call, Adaptive::Rule rule, const char* beta1, double usual_beta
   const auto real = [&](const char* name, double otherwise = 0) {
     return call.keywords.real(name).value_or(otherwise);
   };
-  const Adaptive step{rule, real("lr"), real("wd"), real("rescale_grad", 1), real("clip_gradient", -1),
-                      real(beta1, usual_beta1), real("beta2"), real("epsilon", 1e-8),
-                      real("__of_gradient__"), real("__of_mean__"), real("__of_variance__")};
+  const Adaptive step{rule,
+                      real("lr"),
+                      real("wd"),
+                      real("rescale_grad", 1),
+                      real("clip_gradient", -1),
+                      real(beta1, usual_beta1),
+                      real("beta2"),
+                      real("epsilon", 1e-8),
+                      real("__of_gradient__"),
+                      real("__of_mean__"),
+                      real("__of_variance__")};
   Buffer scratch;
   kernels::dispatch([&](auto isa) {
-    kernels::Updates<isa, T>::adaptive(call.in[0].size, step, call.in[0].as<T>(), call.in[1].as<T>(),
-                                       call.in[2].as<T>(), call.in.back().as<T>(),
-                                       wanted_or<T>(call.out[0], scratch));
+    kernels::Updates<isa, T>::adaptive(call.in[0].size, step, call.in[0].as<T>(),
+                                       call.in[1].as<T>(), call.in[2].as<T>(),
+                                       call.in.back().as<T>(), wanted_or<T>(call.out[0], scratch));
   });
   return true;
 }
 
 template <class T>
 bool rmsprop(Call& call) {
-  return real_keyword(call, "clip_weights", -1) < 0 && adapt<T>(call, Adaptive::kRmsProp, "gamma1", 0.95);
+  return real_keyword(call, "clip_weights", -1) < 0 &&
+         adapt<T>(call, Adaptive::kRmsProp, "gamma1", 0.95);
 }
 
 template <class T>
