@@ -12,8 +12,8 @@ from .matrix import Variant
 
 _PLATFORM = "manylinux_2_28_x86_64"
 _WHEEL = f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-{_PLATFORM}\n"
-# The extension needs a few functions that the oldest systems' copies lack. Under a name of their
-# own ours load after the system's, which therefore still serve for all that they have.
+# The extension and libtiff's Lerc need a few functions that the oldest systems' copies lack. Under
+# a name of their own ours load after the system's, which still serve for all that they have.
 _RUNTIMES = {"libstdc++.so.6": "libstdc++-mxnet.so.6", "libgcc_s.so.1": "libgcc_s-mxnet.so.1"}
 # What is about conda's own layout and records.
 _CONDA_TESTS = ("blas/test_loading.py", "runtime/test_codecs.py", "runtime/test_prefix.py", "macos")
@@ -24,16 +24,19 @@ def build(root: Path, variant: Variant, channel: Path, work: Path) -> Path:
     log, prefix = process.new_log(channel / "logs" / "wheel.log"), work / "installed"
     environments.create(prefix, [f"mxnet-base =={variant.version} {variant.name}_h*"], channel)
     records = [json.loads(path.read_bytes()) for path in prefix.glob("conda-meta/*.json")]
-    env = tools.environ(tools.ensure("auditwheel"), LD_LIBRARY_PATH=str(prefix / "lib"))
+    libraries = prefix / "lib"
+    env = tools.environ(tools.ensure("auditwheel"), LD_LIBRARY_PATH=str(libraries))
     tree = _gather(prefix, {record["name"]: record for record in records}, work / "tree")
 
     def run(*command: str | Path) -> None:
         process.logged(command, log, env, cwd=work)
 
     for name, own in _RUNTIMES.items():
-        shutil.copy(prefix / "lib" / name, tree / "mxnet/lib" / own)
-        run("patchelf", "--set-soname", own, tree / "mxnet/lib" / own)
-        run("patchelf", "--replace-needed", name, own, tree / "mxnet/lib/libmxnet-extension.so")
+        run("patchelf", "--set-soname", own, "--output", libraries / own, libraries / name)
+        for user in (tree / "mxnet/lib/libmxnet-extension.so", *libraries.glob("libLerc.so.*")):
+            # Not in place: an installed file is a hard link into the package cache.
+            run("patchelf", "--replace-needed", name, own, "--output", work / "patched", user)
+            (work / "patched").replace(user.resolve())
     run("wheel", "pack", tree)
     run("auditwheel", "repair", "--plat", _PLATFORM, "--only-plat", *work.glob("*.whl"))
     run("wheel", "unpack", "--dest", "repaired", *work.glob("wheelhouse/*.whl"))

@@ -99,9 +99,7 @@ def test_install(tree, patches, tmp_path):
     assert package.metadata["Requires-Python"] == ">=3.10"
     assert package.entry_points.groups == {"pyinstaller40"}
     assert package.read_text("INSTALLER") == "conda\n"
-    record = {str(file): file for file in package.files}
-    assert record.keys() == installed.keys()
-    assert record["mxnet/info.py"].hash.value == "47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU"
+    assert package.files is None  # so pip refuses to remove it
 
 
 @pytest.mark.parametrize("version", ["1.7", "1.9"])

@@ -39,7 +39,10 @@ def test_derived_recipes_render_to_the_same_packages_and_tests(tmp_path):
         if output.name == "mxnet":
             assert "etc/conda/test-files/mxnet/0/tests" in meta["build"]["script"]
         if output.name == "py-mxnet-base":
-            assert meta["build"]["entry_points"] == ["im2rec = mxnet._io.im2rec:main"]
+            assert meta["build"]["entry_points"] == [
+                "im2rec = mxnet._io.im2rec:main",
+                "mxnet-launch = _mxnet_launch.__main__:main",
+            ]
     tests = [test for output in outputs for test in output.recipe["tests"]]
     scripts = [test["script"] for test in tests if "script" in test]
     assert [meta["test"]["commands"] for meta in found.values()] == [[each] for each in scripts]
