@@ -3,10 +3,8 @@
 import mxnet as mx
 import numpy as np
 import pytest
-from linalg_cases import assert_close, named, needs_our_operators, over, transposed
+from linalg_cases import assert_close, named, over, transposed
 from mxnet import nd
-
-pytestmark = needs_our_operators
 
 HYBRID_MODES = [{}, {"static_alloc": True, "static_shape": True}]
 

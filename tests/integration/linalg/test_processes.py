@@ -11,8 +11,6 @@ import linalg_cases
 import mxnet as mx
 import pytest
 
-pytestmark = linalg_cases.needs_our_operators
-
 HERE = Path(__file__).parent
 PRELUDE = """
 import ctypes

@@ -12,13 +12,10 @@ from linalg_cases import (
     DTYPES,
     assert_close,
     named,
-    needs_our_operators,
     over,
     transposed,
     weights_for,
 )
-
-pytestmark = needs_our_operators
 
 
 def examples(count):
