@@ -15,6 +15,7 @@ _WHEEL = f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-{_PLATFORM}
 # The extension and libtiff's Lerc need a few functions that the oldest systems' copies lack. Under
 # a name of their own ours load after the system's, which still serve for all that they have.
 _RUNTIMES = {"libstdc++.so.6": "libstdc++-mxnet.so.6", "libgcc_s.so.1": "libgcc_s-mxnet.so.1"}
+_NEWER_VERSIONS = rb"(GLIBCXX_3\.4\.(2[5-9]|[3-9]\d)|CXXABI_1\.3\.1[2-9]|GCC_([89]|\d\d)\.0\.0)\0"
 # What is about conda's own layout and records.
 _CONDA_TESTS = ("blas/test_loading.py", "runtime/test_codecs.py", "runtime/test_prefix.py", "macos")
 
@@ -31,12 +32,13 @@ def build(root: Path, variant: Variant, channel: Path, work: Path) -> Path:
     def run(*command: str | Path) -> None:
         process.logged(command, log, env, cwd=work)
 
+    users = [tree / "mxnet/lib/libmxnet-extension.so", (libraries / "libLerc.so").resolve()]
+    for user in users:
+        _copy_with_own_versions(user, user)
     for name, own in _RUNTIMES.items():
-        run("patchelf", "--set-soname", own, "--output", libraries / own, libraries / name)
-        for user in (tree / "mxnet/lib/libmxnet-extension.so", *libraries.glob("libLerc.so.*")):
-            # Not in place: an installed file is a hard link into the package cache.
-            run("patchelf", "--replace-needed", name, own, "--output", work / "patched", user)
-            (work / "patched").replace(user.resolve())
+        _copy_with_own_versions(libraries / name, libraries / own)
+        run("patchelf", "--set-soname", own, libraries / own)
+        run("patchelf", "--replace-needed", name, own, *users)
     run("wheel", "pack", tree)
     run("auditwheel", "repair", "--plat", _PLATFORM, "--only-plat", *work.glob("*.whl"))
     run("wheel", "unpack", "--dest", "repaired", *work.glob("wheelhouse/*.whl"))
@@ -50,6 +52,13 @@ def build(root: Path, variant: Variant, channel: Path, work: Path) -> Path:
     (channel / "wheels").mkdir()
     pip_index.record(kept := Path(shutil.move(wheel, channel / "wheels")))
     return kept
+
+
+def _copy_with_own_versions(source: Path, target: Path) -> None:
+    """Renamed, the newer functions come from our copies on every system, as auditwheel can see."""
+    renamed = re.sub(_NEWER_VERSIONS, lambda version: version[0].lower(), source.read_bytes())
+    target.unlink(missing_ok=True)  # It may be a hard link into the package cache.
+    target.write_bytes(renamed)
 
 
 def _gather(prefix: Path, records: dict[str, Any], tree: Path) -> Path:
