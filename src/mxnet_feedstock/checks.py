@@ -60,7 +60,7 @@ def _kernels(root: Path, options: list[str]) -> None:
     """Our native code under AddressSanitizer and UBSan: the kernels alone, then in the engine."""
     variant = installs.built_cpu_variants(root)[0]
     prefix = installs.ours(root, variant, "kernels", tools.specs("kernels"))
-    env = tools.environ(prefix, CXX="c++")
+    env = tools.environ(prefix, CXX="c++", MXNET_TEST_VARIANT=variant.name)
     log = process.new_log(paths.channel(root) / "logs" / "kernels.log")
     wheel = wheels.load(root / "recipe" / "wheels.toml")[variant.platform, variant.device]
     with tempfile.TemporaryDirectory() as scratch:
