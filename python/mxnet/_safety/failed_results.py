@@ -24,7 +24,15 @@ def noted(error: Exception) -> Exception:
     return error
 
 
+def _stays_failed(array: Any) -> bool:
+    """An operator that overwrites it may still be queued."""
+    from ..base import _LIB, check_call
+
+    check_call(_LIB.MXNDArrayWaitToRead(array.handle))
+    return bool(_test()(array.handle))
+
+
 def require_values(arrays: Iterable[Any]) -> None:
-    if _last_error and any(_test()(array.handle) for array in arrays):
+    if _last_error and any(_test()(array.handle) and _stays_failed(array) for array in arrays):
         kind, message = _last_error[0]
         raise kind(f"An array is the result of an operator that failed. The last error: {message}")

@@ -97,7 +97,7 @@ def test_a_file_cut_short_is_refused(converted, refusal, ending, length):
     converted(f"whole.npz cut.{ending}")
     cut = Path(f"cut.{ending}")
     cut.write_bytes(cut.read_bytes()[:length])
-    assert f"cannot read {cut}" in refusal(f"{cut} whole.npz")
+    assert f"cannot read {cut}" in refusal(f"{cut} whole.npz --overwrite")
 
 
 @pytest.mark.parametrize(

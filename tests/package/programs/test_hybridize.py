@@ -4,7 +4,6 @@ import mxnet as mx
 import numpy as np
 import pytest
 from mxnet import autograd, gluon, nd
-from mxnet._conda.engine import system
 from mxnet.gluon import nn, rnn
 
 MODES = pytest.mark.parametrize("options", [{}, {"static_alloc": True, "static_shape": True}])
@@ -61,8 +60,6 @@ def outcome(body, options):
 @pytest.mark.filterwarnings("ignore:Parameter .* is not used")
 @pytest.mark.parametrize("name", BODIES)
 def test_results_and_gradients_are_the_plain_blocks(name, options):
-    if name == "loop" and system() == "win32":
-        pytest.skip("see test_windows.py")
     for found, plain in zip(
         outcome(BODIES[name], options), outcome(BODIES[name], None), strict=True
     ):
