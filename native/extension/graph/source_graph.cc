@@ -185,33 +185,28 @@ void SourceGraph::infer(abi::Shapes& shapes, abi::Types& types) const {
     for (const fusion::Id value : node.in) in.push_back(facts[value]);
     for (const fusion::Id value : node.out) out.push_back(facts[value]);
     function(*node.attributes, &in, &out);
-    bool has_changed = false;
-    for (const auto& [values, found] : {std::pair(&node.in, &in), {&node.out, &out}}) {
-      for (size_t i = 0; i < values->size(); ++i) {
-        auto& fact = facts[(*values)[i]];
-        if (fact != found->at(i)) fact = found->at(i), has_changed = true;
-      }
-    }
-    return has_changed;
+    for (size_t i = 0; i < node.in.size(); ++i) facts[node.in[i]] = in.at(i);
+    for (size_t i = 0; i < node.out.size(); ++i) facts[node.out[i]] = out.at(i);
   };
   const auto is_known = [&](fusion::Id value) {
     return abi::view_of(shapes[value]).is_known() && types[value] >= 0;
   };
   std::vector<const Node*> open;
   for (const Node& node : nodes_) open.push_back(&node);
-  for (bool has_changed = true; has_changed && !open.empty();
-       std::reverse(open.begin(), open.end())) {
-    has_changed = false;
+  // Each pass goes the other way. A few that finish no node may still pass parts of shapes on.
+  for (int idle = 0; idle < 4 && !open.empty(); ++idle, std::reverse(open.begin(), open.end())) {
     for (const Node* node : std::exchange(open, {})) {
       const nnvm::Op* op = node->attributes->op;
       require(source::tables().types.has(op), op->name, " needs the engine");
-      has_changed |= through(*node, shapes, source::tables().shapes.get(op));
-      has_changed |= through(*node, types, source::tables().types.get(op));
+      through(*node, shapes, source::tables().shapes.get(op));
+      through(*node, types, source::tables().types.get(op));
       for (const fusion::Id value : node->out) {
         for (auto& length : shapes[value]) length = length == 0 && !is_numpy ? -1 : length;
       }
-      if (!std::all_of(node->in.begin(), node->in.end(), is_known) ||
-          !std::all_of(node->out.begin(), node->out.end(), is_known)) {
+      if (std::all_of(node->in.begin(), node->in.end(), is_known) &&
+          std::all_of(node->out.begin(), node->out.end(), is_known)) {
+        idle = 0;
+      } else {
         open.push_back(node);
       }
     }

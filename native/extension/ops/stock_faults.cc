@@ -81,8 +81,7 @@ constexpr Faults kShared[] = {
      "_npi_pad "
      "_backward_npi_pad _npi_insert_scalar _npi_insert_slice _npi_insert_tensor _npi_percentile "
      "_npi_mod _npi_rmod_scalar _npi_rint sign _npi_sign softmax_cross_entropy "
-     "_contrib_bipartite_matching _contrib_backward_hawkesll _image_flip_left_right "
-     "_image_flip_top_bottom _image_adjust_lighting"},
+     "_contrib_bipartite_matching _contrib_backward_hawkesll"},
     {has_integers,
      "_npi_power _npi_power_scalar _npi_rpower_scalar _power_scalar _rpower_scalar _npi_mod_scalar "
      "_rdiv_scalar _npi_average _npi_var _npi_std _npi_argmax _npi_argmin"},
@@ -123,6 +122,7 @@ constexpr Faults kOnlyOnCpu[] = {
      "_backward_Deconvolution LayerNorm"},
     // It has none.
     {always,
+     "_image_flip_left_right _image_flip_top_bottom _image_adjust_lighting "
      "_image_random_flip_left_right _image_random_flip_top_bottom _image_random_saturation "
      "_image_random_hue _image_random_color_jitter _image_random_lighting"},
 };

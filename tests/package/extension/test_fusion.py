@@ -199,6 +199,12 @@ def test_an_executor_is_fused_until_a_monitor_watches(exported):
     assert len(seen) >= 3
 
 
+def test_a_graph_with_an_empty_part_is_left_to_the_engine():
+    parts = mx.sym.split_v2(mx.sym.var("x"), (0, 2), axis=1)
+    (found,) = parts[2].eval(x=nd.array([[1, 2, 3]]))
+    assert found.asnumpy().tolist() == [[3]]
+
+
 def test_a_hook_sees_every_operator():
     block, seen = ready(chain(nn.Dense(3, "relu")), x := drawn(2, 3)), []
     block(x)

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(
 TEAMS = """
 import ctypes, sys
 import mxnet as mx
-openmp, libc = ctypes.CDLL("libomp.so"), ctypes.CDLL(None)
+openmp, libc = mx.base._LIB, ctypes.CDLL(None)
 net = mx.gluon.nn.HybridLambda(lambda F, x: F.Pooling(x, kernel=(2, 2), pool_type=sys.argv[1]))
 x = mx.nd.ones((4, 16, 64, 64))
 for threads, request, is_hybrid in [(1, "write", False), (2, "add", True), (3, "write", True)]:

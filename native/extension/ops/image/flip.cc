@@ -30,15 +30,17 @@ bool flip_at_random(Call& call) {
   return true;
 }
 
-Operator flipping(const char* name, Run run) {
-  return Operator(name).replace(run).gradient(
-      [name](GradientGraph& graph) { return graph.apply(name, {graph.gradient_of_output(0)}); });
+template <int kAxis>
+Operator flipping(const char* name) {
+  return Operator(name).replace(flip<kAxis>).gradient([](GradientGraph& graph) {
+    return graph.apply("reverse", {graph.gradient_of_output(0)}, {{"axis", std::to_string(kAxis)}});
+  });
 }
 
 const Family family([]() -> Operators {
   return {
-      flipping("_image_flip_left_right", flip<1>),
-      flipping("_image_flip_top_bottom", flip<0>),
+      flipping<1>("_image_flip_left_right"),
+      flipping<0>("_image_flip_top_bottom"),
       Operator("_image_random_flip_left_right").replace(flip_at_random<1>),
       Operator("_image_random_flip_top_bottom").replace(flip_at_random<0>),
   };
