@@ -201,7 +201,8 @@ void SourceGraph::infer(abi::Shapes& shapes, abi::Types& types) const {
       through(*node, shapes, source::tables().shapes.get(op));
       through(*node, types, source::tables().types.get(op));
       for (const fusion::Id value : node->out) {
-        for (auto& length : shapes[value]) length = length == 0 && !is_numpy ? -1 : length;
+        mxnet::TShape& shape = shapes[value];
+        if (!is_numpy && shape.ndim() > 0) std::replace(shape.begin(), shape.end(), 0, -1);
       }
       if (std::all_of(node->in.begin(), node->in.end(), is_known) &&
           std::all_of(node->out.begin(), node->out.end(), is_known)) {

@@ -49,10 +49,11 @@ def test_a_short_call_borrows_the_workers_settings_and_gives_them_back(most):
         pytest.skip("there is only one core")
     script = """
         import time, mxnet as mx
-        openmp, x = ctypes.CDLL("libomp.so"), mx.nd.array(np.ones(1 << 20))
+        openmp = ctypes.CDLL("libomp.so")
+        mx.nd.array([1]).wait_to_read()
         openmp.omp_set_num_threads(5)
-        mx.nd.waitall()
         before = len(os.listdir("/proc/self/task"))
+        x = mx.nd.array(np.ones(1 << 20))
         for _ in range(3):  # on a busy machine, a call may be queued or keep to one thread
             time.sleep(0.2)
             assert (x + x).sum().asscalar() == 1 << 21

@@ -205,6 +205,12 @@ def test_a_graph_with_an_empty_part_is_left_to_the_engine():
     assert found.asnumpy().tolist() == [[3]]
 
 
+def test_a_graph_whose_shapes_follow_its_values_is_left_to_the_engine():
+    x = mx.sym.var("x")
+    (found,) = (mx.sym.contrib.boolean_mask(x, x > 1) + 1).eval(x=nd.array([1, 2, 3]))
+    assert found.asnumpy().tolist() == [3, 4]
+
+
 def test_a_hook_sees_every_operator():
     block, seen = ready(chain(nn.Dense(3, "relu")), x := drawn(2, 3)), []
     block(x)

@@ -152,4 +152,4 @@ def cumulative_sum(n: Node) -> Any:
     n.only("reverse", 0)
     if n[1].values().size != 1:
         raise UnsupportedError("axis must be one number")
-    return sym.cumsum(n.x, axis=n[1].values().item() % n[0].rank)
+    return sym.cumsum(n.x, axis=n[1].values().item() % n[0].rank, dtype=stored(n[0].dtype))

@@ -34,10 +34,15 @@ def legacy(function):
     return reference
 
 
-def in_both(name, *samples, large=(), **options):
+def widened(dtype):
+    return "int64" if np.dtype(dtype).kind == "i" else dtype
+
+
+def in_both(name, *samples, large=(), np_returns=None, **options):
     function, excluding = getattr(np, name), Sample(X, axis=1, exclude=True)
     yield ours(f"nd.{name}", legacy(function), *AXES, excluding, *samples, large=large, **options)
-    yield ours(f"np.{name}", function, *AXES, Sample(X, axis=()), *samples, **options)
+    samples = (*AXES, Sample(X, axis=()), *samples)
+    yield ours(f"np.{name}", function, *samples, returns=np_returns, **options)
 
 
 def norm(x, axis=None, ord=2, keepdims=False):
@@ -81,7 +86,7 @@ ONES = constant(np.ones(5000), "float16")
 LAST_IS_BEST = np.arange(301) // 300
 
 ROWS = [
-    *in_both("sum", large=LARGE, types=(*FLOATS, "int32", "int64")),
+    *in_both("sum", large=LARGE, types=(*FLOATS, "int32", "int64"), np_returns=widened),
     *in_both("mean", large=LARGE[:4]),
     *in_both("prod", Sample(WITH_ZEROS, axis=1), types=WIDE),
     *in_both("max", Sample(WITH_NAN, axis=1), Sample(WITH_NAN, axis=0), large=LARGE + RARE_NANS),
@@ -215,6 +220,7 @@ ROWS = [
         Sample(X, axis=-2),
         X,
         types=(*FLOATS, "int32", "int64"),
+        returns=widened,
         large=LINES,
         bad=[Bad(Sample(X, axis=3), "axis")],
     ),
