@@ -1,5 +1,6 @@
 """The command finds a model's files and inputs, and checks what it exports."""
 
+import json
 import re
 import sys
 
@@ -150,3 +151,16 @@ def test_an_unsupported_operator_is_named(refusal):
 def test_refusals(checkpoints, refusal, line, message):
     np.savez("other.npz", weight=np.ones((1, 3), "f"))
     assert message in refusal(line)
+
+
+def test_the_files_of_mxnet_2(converted):
+    graph = json.loads(mx.sym.FullyConnected(DATA, num_hidden=2, no_bias=True, name="fc").tojson())
+    graph["attrs"] = {"is_np_shape": ["int", 1], "mxnet_version": ["int", 20000]}
+    weight, x = np.arange(6, dtype="f").reshape(2, 3), np.ones((1, 3), "f")
+    with open("m-symbol.json", "w") as symbol, open("m-0000.params", "wb") as weights:
+        json.dump(graph, symbol)
+        np.savez(weights, **{"arg:fc_weight": weight})
+    converted("m m.onnx --shape 1,3")
+    np.testing.assert_allclose(run(data=x), x @ weight.T)
+    converted("m-0000.params m.npz")
+    np.testing.assert_array_equal(np.load("m.npz")["arg:fc_weight"], weight)
