@@ -55,6 +55,7 @@ def serving(setting: Setting) -> Iterator[str]:
     yield table("Peak memory with changing shapes (MiB)", ["100 shapes", "1,000 shapes"], [sizes])
 
     prefix, small = _exported(setting, "ResNet-50"), replace(ours, name="int8")
+    arena.dismiss([ours])  # It holds the last model of this prefix.
     arena.ask(small, "run", "mxnet_serving:quantize", prefix)
     for contender, variant in ((ours, ""), (small, "-int8")):
         arena.load("int8", {contender: ("mxnet_serving:bind", prefix, variant)})

@@ -2,6 +2,7 @@
 
 import functools
 import time
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -12,6 +13,7 @@ from benchmarks.workloads.architectures import SERVED
 from benchmarks.workloads.mxnet_networks import build
 
 mx = import_module("mxnet")
+warnings.filterwarnings("ignore", "Cannot decide type")  # `imports` says so of every input.
 
 
 def export(name: str, prefix: str) -> None:
