@@ -14,6 +14,7 @@ build:
 requirements:
   build:
     - ${{ compiler("c") }}
+    - ${{ compiler("cxx") }}
     - cmake
     - ninja
   host:

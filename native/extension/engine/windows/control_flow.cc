@@ -45,11 +45,25 @@ struct Gradient {
   }
 };
 
+struct Loop {
+  Compute stock;
+
+  void operator()(const abi::State& state, const abi::Context& context, const abi::Arrays& inputs,
+                  const abi::Requests& requests, const abi::Arrays& outputs) const {
+    std::vector<abi::Array> detached(inputs.begin(), inputs.end());
+    for (abi::Array& array : detached) {
+      for (void*& word : array.autograd_entry) word = nullptr;
+    }
+    stock(state, context, abi::Arrays(detached), requests, outputs);
+  }
+};
+
 }  // namespace
 
 Changes prepare_control_flow() {
   const abi::AttributeTable<Compute> table("FStatefulComputeEx<cpu>");
-  Changes changes;
+  const abi::Op* loop = abi::find_operator("_while_loop");
+  Changes changes{table.prepare(loop, Compute::of(Loop{table.get(loop)}))};
   for (const char* name : {"_backward_cond", "_backward_while_loop"}) {
     const abi::Op* op = abi::find_operator(name);
     changes.push_back(table.prepare(op, Compute::of(Gradient{table.get(op)})));

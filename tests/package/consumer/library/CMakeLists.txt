@@ -1,5 +1,5 @@
 enable_language(CXX)
-set(share "${CMAKE_PREFIX_PATH}/share/mxnet")
+set(share "${mxnet_DIR}/../../../share/mxnet")
 
 add_library(triple MODULE triple.cc "${share}/src/lib_api.cc")
 target_include_directories(triple PRIVATE "${share}/include")
