@@ -1,6 +1,7 @@
 """The extension is in place, and what it assumes of this engine holds."""
 
 import ctypes
+import os
 import platform
 import subprocess
 import sys
@@ -20,6 +21,7 @@ def test_the_private_layouts_are_the_engines():
     assert probe() == b""
 
 
+@pytest.mark.skipif("MXNET_BATCHED_LINALG_ISA" in os.environ, reason="this run caps it")
 def test_the_instruction_set_is_the_processors_best():
     flags = set(Path("/proc/cpuinfo").read_text().split())
     if platform.machine() == "aarch64":

@@ -1,5 +1,6 @@
 """The compiled calls and those through ctypes behave alike."""
 
+import gc
 import sys
 
 import mxnet as mx
@@ -88,6 +89,7 @@ def test_no_reference_is_kept_or_lost(calls):
         call(calls, "SliceChannel", array, num_outputs=2)
 
     use()
+    gc.collect()  # Earlier tests' arrays refer to the type too.
     before = list(map(sys.getrefcount, watched))
     for _ in range(50):
         use()
