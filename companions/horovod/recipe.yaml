@@ -26,7 +26,10 @@ build:
     version_independent: true
     entry_points: ["horovodrun = horovod.runner.launch:run_commandline"]
   script:
-    content: python install.py --source --sha256 ${{ sha256 }}
+    # Its sources rely on older compilers' headers to include these two.
+    content: >-
+      CXXFLAGS="$CXXFLAGS -include stdexcept -include cstdint"
+      python install.py --source --sha256 ${{ sha256 }}
     env:
       HOROVOD_WITH_GLOO: "1"
       HOROVOD_WITH_MXNET: "1"
