@@ -46,6 +46,9 @@ def compile_and_install(source: wheels.Wheel) -> None:
         apply(patch)
     pip = [sys.executable, "-m", "pip"]
     subprocess.run([*pip, "wheel", "--no-deps", "--no-build-isolation", f"./{TREE}"], check=True)
+    # One build serves every Python, and `pip check` must see that.
+    retag = ["wheel", "tags", "--remove", "--python-tag=py3", "--abi-tag=none"]
+    subprocess.run([sys.executable, "-m", *retag, *Path().glob("*.whl")], check=True)
     subprocess.run([*pip, "install", *_BY_NAME, source.name], check=True)
 
 

@@ -47,7 +47,7 @@ requirements:
     - cmake <4
     - make
     - patch
-  host: [libmxnet * cpu_*, mxnet-base, packaging, pip, python 3.13.*, setuptools]
+  host: [libmxnet * cpu_*, mxnet-base, packaging, pip, python 3.13.*, setuptools, wheel]
   run:
     - python >=${{ python_min }}
     - mxnet
