@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "tensor/strided_copy.h"
+#include "call/channel_blocks.h"
 
 namespace extension {
 namespace {
@@ -23,20 +23,11 @@ Index block_of(const mxnet::NDArray& array) {
 
 bool nest(Index a, Index b) { return a > 0 && b > 0 && std::max(a, b) % std::min(a, b) == 0; }
 
-// Repoints `images` to a copy in `memory`. The blocks must nest.
+// Repoints `images` to a copy in `memory`.
 void change_block(Tensor& images, Index from, Index to, Buffer& memory) {
-  const Index bytes = element_bytes(images.type), area = images.extent(2, images.ndim);
-  const Index small = std::min(from, to), large = std::max(from, to);
-  const auto to_next_part = [&](Index block) {
-    return small * bytes * (block == small ? area : 1);
-  };
-  char* copy = memory.reserve<char>(images.bytes());
-  kernels::copy_strided(copy, images.as<char>(), bytes,
-                        {{images.extent(0, 2) / large, large * area * bytes, large * area * bytes},
-                         {area, to * bytes, from * bytes},
-                         {large / small, to_next_part(to), to_next_part(from)},
-                         {small, bytes, bytes}});
-  images.data = copy;
+  const Tensor given = images;
+  images.data = memory.reserve(images.bytes());
+  copy_between_blocks(images, to, given, from);
 }
 
 }  // namespace

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "ops/nn/requirements.h"
-
 namespace extension::fusion {
 namespace {
 
@@ -60,13 +58,6 @@ inference::Finish CompiledEnding::operator()(Frame& frame) const {
           frame.rows(out_)};
 }
 
-inference::Finish plain_finish(Rows out, Index channels, std::vector<float>& factors) {
-  const Index length = channels + inference::kWidest;
-  factors.assign(length, 1);
-  factors.resize(2 * length);
-  return {factors.data(), factors.data() + length, nullptr, Activation::kNone, 0, 0, {}, {}, out};
-}
-
 Node* layer_to_end(Graph& graph, Node& node, Id input,
                    const std::function<bool(const Node&)>& suits) {
   if (!graph.has_floats(node) || !graph.has_one_result(node)) return nullptr;
@@ -78,24 +69,6 @@ Node* layer_to_end(Graph& graph, Node& node, Id input,
   if (!graph[input].has_channels_last || !suits(alone)) return nullptr;
   graph[node.out[0]].has_channels_last = true;
   return &(node = std::move(alone));
-}
-
-inference::Grid grid_of(const Value& value) {
-  inference::Grid grid{value.shape[0], {1, 1, 1}};
-  std::copy_backward(value.shape.begin() + 2, value.shape.end(), std::end(grid.size));
-  return grid;
-}
-
-inference::Window window_of(const Keywords& keywords, int axes) {
-  inference::Window window;
-  for (const auto& [name, values, otherwise] : {std::tuple("kernel", window.kernel, 1),
-                                                {"stride", window.stride, 1},
-                                                {"pad", window.pad, 0},
-                                                {"dilate", window.dilation, 1}}) {
-    const std::vector<Index> given = per_axis(keywords, name, axes, otherwise);
-    std::copy(given.begin(), given.end(), std::fill_n(values, 3 - axes, otherwise));
-  }
-  return window;
 }
 
 }  // namespace extension::fusion

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "fusion/program.h"
-#include "inference/layers.h"
+#include "ops/nn/packed.h"
 
 namespace extension::fusion {
-
-namespace inference = kernels::inference;
 
 // What a node keeps in the Store. A recurrent layer's matrices count up from the last. Factors
 // count down by the node's result, since other shapes may give it another ending.
@@ -28,15 +26,9 @@ class CompiledEnding {
   Place before_, after_, out_;
 };
 
-// Stores sums as they are.
-inference::Finish plain_finish(Rows out, Index channels, std::vector<float>& factors);
-
 // The layer that `node` could become the ending of, by way of this input. If none can take it but
 // the input has its channels last, `node` becomes a layer that has only an ending.
 Node* layer_to_end(Graph& graph, Node& node, Id input,
                    const std::function<bool(const Node&)>& suits);
-
-inference::Grid grid_of(const Value& value);
-inference::Window window_of(const Keywords& keywords, int axes);
 
 }  // namespace extension::fusion

@@ -49,47 +49,46 @@ struct Line {
   Reach deep, down;
 };
 
-// A line of a 3x3 layer. Its weights and the columns that two windows share stay in registers.
-template <Index kStride>
+// The usual images shrink to widths that are multiples of this.
+constexpr Index kSliding = 7;
+
+// A line whose windows overlap, so that one load serves several results.
+template <Index kKernel, Index kStride>
 void slide(const Convolution& layer, const Line& line, Rows in, const float* packed,
-           const Finish& finish, Index first_row) {
-  const Index width = layer.in.size[2], results = layer.out.size[2], pad = layer.window.pad[2];
-  alignas(64) static constexpr float kZeros[kWidest] = {};
-  for (Index channel = 0; channel < layer.outputs; channel += kLanes) {
-    const Index count = layer.outputs - channel;
-    const Finisher finisher(finish, channel, count);
-    Floats weights[9], held[3][3];
-    UNROLL for (Index i = 0; i < 9; ++i) {
-      weights[i] = Floats::load_unaligned(packed + channel * 9 + i * kLanes);
-    }
-    const float* lines[3];
-    Index steps[3];
-    UNROLL for (Index y = 0; y < 3; ++y) {
-      const bool is_inside = y >= line.down.first && y < line.down.end;
-      lines[y] = is_inside ? in.at(line.first_row(0, y), channel) : kZeros;
-      steps[y] = is_inside ? in.stride : 0;
-    }
-    const auto fetch = [&](Index column, Index x) INLINE_LAMBDA {
-      UNROLL for (Index y = 0; y < 3; ++y) {
-        held[column][y] = x >= 0 && x < width ? load_some(lines[y] + x * steps[y], count) : 0;
+           const Finish& given, Index first_row) {
+  constexpr Index kColumns = (kSliding - 1) * kStride + kKernel;
+  const Finish finish = given;
+  const Index width = layer.in.size[2], results = layer.out.size[2], channels = layer.outputs;
+  const Index taps = layer.window.taps(), apart = line.down.step * width * in.stride;
+  const Index top = line.first_row(0, line.down.first) - layer.window.pad[2];
+  const auto compute = [&](Index x, Index channel, Index count) INLINE_LAMBDA {
+    const Index left = x * kStride - layer.window.pad[2];
+    const float* values = in.at(top + x * kStride, channel);
+    Floats sums[kSliding] = {0, 0, 0, 0, 0, 0, 0};
+    for (Index y = line.down.first; y < line.down.end; ++y, values += apart) {
+      Floats weights[kKernel];
+      UNROLL for (Index tap = 0; tap < kKernel; ++tap) {
+        weights[tap] =
+            Floats::load_unaligned(packed + channel * taps + (y * kKernel + tap) * kLanes);
       }
-    };
-    UNROLL for (Index column = kStride; column < 3; ++column) fetch(column, column - kStride - pad);
-    for (Index x = 0; x < results; ++x) {
-      Floats sums[3];
-      UNROLL for (Index column = 0; column < 3; ++column) {
-        if (column + kStride < 3) {
-          UNROLL for (Index y = 0; y < 3; ++y) held[column][y] = held[(column + kStride) % 3][y];
-        } else {
-          fetch(column, x * kStride + column - pad);
-        }
-        sums[column] = held[column][0] * weights[column];
-        UNROLL for (Index y = 1; y < 3; ++y) {
-          sums[column] = xsimd::fma(held[column][y], weights[3 * y + column], sums[column]);
+      _Pragma("GCC unroll 32") for (Index column = 0; column < kColumns; ++column) {
+        if (column < kKernel / 2 && left + column < 0) continue;
+        if (column >= kColumns - kKernel / 2 && left + column >= width) continue;
+        const Floats value = load_some(values + column * in.stride, count);
+        UNROLL for (Index i = 0; i < kSliding; ++i) {
+          const Index tap = column - i * kStride;
+          if (tap >= 0 && tap < kKernel) sums[i] = xsimd::fma(value, weights[tap], sums[i]);
         }
       }
-      finisher(first_row + x, sums[0] + sums[1] + sums[2]);
     }
+    Finisher(finish, channel, count)(first_row + x, sums);
+  };
+  for (Index next = 0; next < results; next += kSliding) {
+    // The last results overlap the ones before.
+    const Index x = least(next, results - kSliding);
+    Index channel = 0;
+    for (; channel + kLanes <= channels; channel += kLanes) compute(x, channel, kLanes);
+    if (channel < channels) compute(x, channel, channels - channel);
   }
 }
 
@@ -143,10 +142,13 @@ template <Isa isa>
 void Depthwise<isa>::run(const Convolution& layer, Rows in, const float* packed,
                          const Finish& finish) {
   const Window& window = layer.window;
-  const bool slides = window.taps() == 9 && window.kernel[1] == 3 && window.kernel[2] == 3 &&
-                      window.dilation[2] == 1 && window.stride[2] <= 2 && window.pad[0] == 0;
-  const auto compute = !slides ? sum_windows : window.stride[2] == 1 ? slide<1> : slide<2>;
-  const Index width = layer.out.size[2];
+  const Index width = layer.out.size[2], kernel = window.kernel[2], stride = window.stride[2];
+  const bool slides = (kernel == 3 || kernel == 5) && stride <= 2 && window.dilation[2] == 1 &&
+                      window.pad[2] <= kernel / 2 && width >= kSliding && window.kernel[0] == 1 &&
+                      window.pad[0] == 0;
+  constexpr decltype(&sum_windows) kSlides[2][2] = {{slide<3, 1>, slide<3, 2>},
+                                                    {slide<5, 1>, slide<5, 2>}};
+  const auto compute = slides ? kSlides[kernel == 5][stride == 2] : sum_windows;
   const Index cost = width * layer.outputs * (1 + window.taps() / 8);
   parallel_for(layer.out.pixels() / width, cost, [&](Index begin, Index end) {
     for (Index line = begin; line < end; ++line) {
@@ -169,44 +171,6 @@ void Channelwise<isa>::run(Index rows, Index channels, Rows in, const Finish& fi
         }
       }
       apply_curve(finish, first, last - first, 0, channels);
-    }
-  });
-}
-
-template <Isa isa>
-void Channelwise<isa>::overlay(const Convolution& layer, Rows products, const Finish& finish) {
-  const Window& window = layer.window;
-  // For each axis and result, the pairs of a tap and an input that reach it.
-  std::vector<std::vector<std::pair<Index, Index>>> sources[3];
-  for (int axis = 0; axis < 3; ++axis) {
-    sources[axis].resize(layer.out.size[axis]);
-    for (Index input = 0; input < layer.in.size[axis]; ++input) {
-      const Reach reach(layer.out, window, axis, input);
-      for (Index tap = reach.first; tap < reach.end; ++tap) {
-        sources[axis][reach.place(tap)].push_back({tap, input});
-      }
-    }
-  }
-  const Index *in = layer.in.size, *out = layer.out.size;
-  parallel_for(layer.out.pixels(), 4 * layer.outputs, [&](Index begin, Index end) {
-    std::vector<const float*> terms;
-    for (Index row = begin; row < end; ++row, terms.clear()) {
-      const Index line = row / out[2], plane = line / out[1];
-      for (const auto& [deep, z] : sources[0][plane % out[0]]) {
-        for (const auto& [down, y] : sources[1][line % out[1]]) {
-          for (const auto& [across, x] : sources[2][row % out[2]]) {
-            const Index tap = (deep * window.kernel[1] + down) * window.kernel[2] + across;
-            const Index pixel = ((plane / out[0] * in[0] + z) * in[1] + y) * in[2] + x;
-            terms.push_back(products.at(pixel, tap * layer.outputs));
-          }
-        }
-      }
-      for (Index channel = 0; channel < layer.outputs; channel += kLanes) {
-        Floats sum(0);
-        for (const float* term : terms) sum += load_some(term + channel, layer.outputs - channel);
-        Finisher(finish, channel, layer.outputs - channel)(row, sum);
-      }
-      apply_curve(finish, row, 1, 0, layer.outputs);
     }
   });
 }

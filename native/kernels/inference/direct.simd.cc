@@ -48,7 +48,10 @@ void find_windows(const Convolution& layer, const Grid& grid, Rows in, Index fir
     const Index y = line % size[1], plane = line / size[1];
     const Index z = plane / size[0] * grid.size[0] + plane % size[0] * stride[0];
     const Index start = (z * grid.size[1] + y * stride[1]) * grid.size[2];
-    for (; x < size[2] && count > 0; ++x, --count) *starts++ = in.at(start + x * stride[2]);
+    const Index taken = least(size[2] - x, count), step = stride[2] * in.stride;
+    const float* window = in.at(start) + x * step;
+    for (Index i = 0; i < taken; ++i, window += step) starts[i] = window;
+    starts += taken, count -= taken;
   }
 }
 
@@ -69,16 +72,18 @@ void Direct<isa>::pack(const Convolution& layer, const float* weights, float* pa
       const Index width = strips.width(strip), used = strips.used(strip);
       const float* source = weights + (group * layer.outputs + strips.first(strip)) * terms;
       float* target = packed + (group * strips.vectors * kLanes + strips.first(strip)) * terms;
-      // Sixteen terms at a time keep the lines that are read and written in the cache.
-      for (Index first = 0; first < terms; first += kWidest) {
-        Index places[kWidest];
-        const Index count = least(kWidest, terms - first);
-        for (Index k = 0; k < count; ++k) {
-          places[k] = ((first + k) % taps * layer.inputs + (first + k) / taps) * width;
-          std::fill(target + places[k] + used, target + places[k] + width, 0.f);
-        }
-        for (Index j = 0; j < used; ++j) {
-          for (Index k = 0; k < count; ++k) target[places[k] + j] = source[j * terms + first + k];
+      for (Index j = 0; j < width; j += kLanes) {
+        for (Index first = 0, tap = 0, input = 0; first < terms; first += kLanes) {
+          Floats square[kLanes];
+          UNROLL for (Index i = 0; i < kLanes; ++i) {
+            square[i] =
+                j + i < used ? load_some(source + (j + i) * terms + first, terms - first) : 0;
+          }
+          xsimd::transpose(square, square + kLanes);
+          for (Index k = 0; k < least(kLanes, terms - first); ++k) {
+            square[k].store_unaligned(target + (tap * layer.inputs + input) * width + j);
+            if (++tap == taps) tap = 0, ++input;
+          }
         }
       }
     }

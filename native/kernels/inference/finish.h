@@ -1,6 +1,8 @@
 // What the layers of a fused graph share. Their arrays are float32, with the channels last.
 #pragma once
 
+#include <vector>
+
 #include "runtime/dispatch.h"
 #include "runtime/index.h"
 
@@ -30,6 +32,8 @@ struct Window {
   Index kernel[3], stride[3], pad[3], dilation[3];
 };
 
+constexpr Window kOnePixel{{1, 1, 1}, {1, 1, 1}, {0, 0, 0}, {1, 1, 1}};
+
 struct Range {
   float lowest, highest;
 };
@@ -45,5 +49,9 @@ struct Finish {
   Rows before, after;
   Rows out;
 };
+
+// Stores sums as they are, or with a bias. `factors` gets the memory that it points to.
+Finish plain_finish(Rows out, Index channels, std::vector<float>& factors,
+                    const float* bias = nullptr);
 
 }  // namespace kernels::inference

@@ -39,16 +39,32 @@ class Finisher {
         channel_(channel),
         count_(count) {}
 
-  INLINE void operator()(Index row, Floats sum) const {
-    Floats x = xsimd::fma(sum, scale_, shift_);
-    if (before_.data) x += load_some(before_.at(row, channel_), count_);
+  // For neighbouring rows. Each choice is made once for them all.
+  template <Index kRows>
+  INLINE void operator()(Index row, Floats (&x)[kRows]) const {
+    const auto add = [&](Rows terms) INLINE_LAMBDA {
+      if (!terms.data) return;
+      UNROLL for (Index i = 0; i < kRows; ++i) {
+        x[i] += load_some(terms.at(row + i, channel_), count_);
+      }
+    };
+    UNROLL for (Index i = 0; i < kRows; ++i) x[i] = xsimd::fma(x[i], scale_, shift_);
+    add(before_);
     if (activation_ == Activation::kClamp) {
-      x = xsimd::select(x < lowest_, lowest_, xsimd::select(x > highest_, highest_, x));
+      UNROLL for (Index i = 0; i < kRows; ++i) x[i] =
+          xsimd::min(xsimd::max(x[i], lowest_), highest_);
     } else if (activation_ == Activation::kLeak) {
-      x = xsimd::select(x > Floats(0), x, x * lowest_);
+      UNROLL for (Index i = 0; i < kRows; ++i) {
+        x[i] = xsimd::select(x[i] > Floats(0), x[i], x[i] * lowest_);
+      }
     }
-    if (after_.data) x += load_some(after_.at(row, channel_), count_);
-    store_some(out_.at(row, channel_), count_, x);
+    add(after_);
+    UNROLL for (Index i = 0; i < kRows; ++i) store_some(out_.at(row + i, channel_), count_, x[i]);
+  }
+
+  INLINE void operator()(Index row, Floats sum) const {
+    Floats alone[] = {sum};
+    (*this)(row, alone);
   }
 
  private:

@@ -35,6 +35,14 @@ struct Depthwise {
   static void run(const Convolution&, Rows in, const float* packed, const Finish&);
 };
 
+// A transposed convolution of one group. Its `weights` are (inputs, outputs, taps).
+template <Isa>
+struct Transposed {
+  static Index packed_size(const Convolution&);
+  static void pack(const Convolution&, const float* weights, float* packed);
+  static void run(const Convolution&, Rows in, const float* packed, const Finish&);
+};
+
 // For 3x3 windows of stride 1 on images, within the limits of nn/winograd.h.
 template <Isa>
 struct Winograd {
@@ -66,8 +74,6 @@ template <Isa>
 struct Channelwise {
   // Applies only the finish.
   static void run(Index rows, Index channels, Rows in, const Finish&);
-  // Ends a transposed convolution, whose `products` hold each input pixel's outputs tap by tap.
-  static void overlay(const Convolution&, Rows products, const Finish&);
   // Every window must hold a pixel.
   static void pool(const Pooling&, Rows in, Rows out);
 };

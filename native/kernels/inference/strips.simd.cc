@@ -7,6 +7,7 @@
 namespace kernels::ISA {
 namespace {
 
+using inference::kWidest;
 constexpr Index kMostRows = kLanes == 16 ? 8 : 6;
 constexpr Index most_rows(Index vectors) { return vectors == 4 ? 6 : kMostRows; }
 
@@ -21,6 +22,9 @@ struct Tile {
   // Where sums wait between blocks of terms.
   float* sums;
   bool resumes;
+  // Null unless this is the last block, whose results then start at `row` and `channel`.
+  const Finish* finish;
+  Index row, channel, columns;
 };
 
 // With bytes, each lane of `sum` is an integer, and takes four products.
@@ -39,10 +43,20 @@ INLINE void add_products(Floats& sum, Floats values, Floats factors) {
 
 template <Index kRows, Index kVectors, bool kHasBytes>
 void multiply_tile(const Tile& tile) {
-  Floats sums[kRows][kVectors];
+  // What the finish will touch arrives while the products are made.
+  for (const auto part : {&Finish::before, &Finish::after, &Finish::out}) {
+    if (!tile.finish || !(tile.finish->*part).data) continue;
+    const Rows results = tile.finish->*part;
+    UNROLL for (Index i = 0; i < kRows; ++i) {
+      UNROLL for (Index j = 0; j < kVectors * kLanes; j += kWidest) {
+        __builtin_prefetch(results.at(tile.row + i, tile.channel + j));
+      }
+    }
+  }
+  Floats sums[kVectors][kRows];
   UNROLL for (Index i = 0; i < kRows; ++i) {
     UNROLL for (Index j = 0; j < kVectors; ++j) {
-      sums[i][j] = tile.resumes ? Floats::load_unaligned(tile.sums + (i * kVectors + j) * kLanes)
+      sums[j][i] = tile.resumes ? Floats::load_unaligned(tile.sums + (i * kVectors + j) * kLanes)
                                 : Floats(0);
     }
   }
@@ -61,15 +75,28 @@ void multiply_tile(const Tile& tile) {
       UNROLL for (Index i = 0; i < kRows; ++i) {
         const Floats value(rows[i][k]);
         UNROLL for (Index j = 0; j < kVectors; ++j) {
-          add_products<kHasBytes>(sums[i][j], value, factors[j]);
+          add_products<kHasBytes>(sums[j][i], value, factors[j]);
         }
       }
     }
   }
-  UNROLL for (Index i = 0; i < kRows; ++i) {
-    UNROLL for (Index j = 0; j < kVectors; ++j) {
-      sums[i][j].store_unaligned(tile.sums + (i * kVectors + j) * kLanes);
+  if (!tile.finish) {
+    float* const waiting = tile.sums;
+    UNROLL for (Index i = 0; i < kRows; ++i) {
+      UNROLL for (Index j = 0; j < kVectors; ++j) {
+        sums[j][i].store_unaligned(waiting + (i * kVectors + j) * kLanes);
+      }
     }
+    return;
+  }
+  const Finish finish = *tile.finish;
+  const Index row = tile.row, channel = tile.channel, columns = tile.columns;
+  UNROLL for (Index j = 0; j < kVectors; ++j) {
+    UNROLL for (Index i = 0; i < kRows && kHasBytes; ++i) {
+      sums[j][i] = xsimd::to_float(xsimd::bitwise_cast<std::int32_t>(sums[j][i]));
+    }
+    const Index count = j + 1 < kVectors ? kLanes : columns - j * kLanes;
+    Finisher(finish, channel + j * kLanes, count)(row, sums[j]);
   }
 }
 
@@ -85,29 +112,27 @@ constexpr auto all_kernels(std::index_sequence<kPlaces...>) {
 constexpr auto kPlaces = std::make_index_sequence<kMostRows * Strips::kMostVectors>();
 constexpr std::array kKernels{all_kernels<false>(kPlaces), all_kernels<true>(kPlaces)};
 
-// Calls done(first row, rows, their sums) for each tile. `sums` has room for all rows.
-template <class Done>
-INLINE void multiply_tiles(const StripProduct& p, float* sums, bool keeps_sums, const Done& done) {
+// `sums` has room for all rows.
+void multiply_tiles(const StripProduct& p, float* sums, const Finish* finish, Index first_row,
+                    Index channel, Index columns) {
   const Index vectors = p.width / kLanes, tiles = pieces(p.row_count, most_rows(vectors));
   const Index blocks = pieces(p.run_length, kMostTerms), length = pieces(p.run_length, blocks);
   const Index runs = blocks > 1 ? 1 : pieces(p.runs, pieces(p.runs, kMostTerms / length));
   const Index height = p.row_count / tiles, taller = p.row_count % tiles;
-  keeps_sums |= blocks > 1 || runs < p.runs;
   Tile tile{};
-  tile.weights = p.strip;
+  tile.weights = p.strip, tile.channel = channel, tile.columns = columns;
   for (Index run = 0; run < p.runs; run += runs) {
     for (Index first = 0; first < p.run_length; first += length, tile.resumes = true) {
       tile.offsets = p.offsets + run, tile.first = p.shift + first;
       tile.runs = least(runs, p.runs - run), tile.length = least(length, p.run_length - first);
       const Index terms = tile.runs * tile.length;
-      const bool is_last = run + runs >= p.runs && first + length >= p.run_length;
+      if (run + runs >= p.runs && first + length >= p.run_length) tile.finish = finish;
       for (Index i = 0, row = 0; i < tiles; ++i) {
         const Index rows = height + (i < taller);
-        tile.rows = p.rows + row, tile.sums = sums + (keeps_sums ? row * p.width : 0);
+        tile.rows = p.rows + row, tile.sums = sums + row * p.width, tile.row = first_row + row;
         // The first tiles fetch the next weights between them.
         tile.coming = tile.weights + (i < vectors ? (vectors + i) * terms * kLanes : 0);
         kKernels[p.has_bytes][(vectors - 1) * kMostRows + rows - 1](tile);
-        if (is_last) done(row, rows, tile.sums);
         row += rows;
       }
       tile.weights += terms * p.width;
@@ -118,23 +143,14 @@ INLINE void multiply_tiles(const StripProduct& p, float* sums, bool keeps_sums, 
 }  // namespace
 
 void multiply_strip(const StripProduct& product, float* sums) {
-  multiply_tiles(product, sums, true, [](Index, Index, const float*) {});
+  multiply_tiles(product, sums, nullptr, 0, 0, 0);
 }
 
 void multiply_strip(const StripProduct& product, const Finish& finish, Index first_row,
                     Index channel, Index columns) {
   alignas(64) float room[kMostRowsAtOnce * Strips::kMostVectors * kLanes];
-  multiply_tiles(product, room, false, [&](Index row, Index rows, const float* sums) {
-    for (Index j = 0; j < columns; j += kLanes) {
-      const Finisher finisher(finish, channel + j, columns - j);
-      for (Index i = 0; i < rows; ++i) {
-        const auto sum = Floats::load_unaligned(sums + i * product.width + j);
-        finisher(first_row + row + i,
-                 product.has_bytes ? xsimd::to_float(xsimd::bitwise_cast<std::int32_t>(sum)) : sum);
-      }
-    }
-    apply_curve(finish, first_row + row, rows, channel, columns);
-  });
+  multiply_tiles(product, room, &finish, first_row, channel, columns);
+  apply_curve(finish, first_row, product.row_count, channel, columns);
 }
 
 void apply_curve(const Finish& finish, Index first_row, Index rows, Index channel, Index channels) {

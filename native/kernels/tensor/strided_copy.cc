@@ -141,8 +141,28 @@ void gather_words(char* target, const char* source, Index, CopyAxis rows, CopyAx
   }
 }
 
+// Three planes of words, such as an image's colours, become pixels.
+void interleave_three(char* target, const char* source, Index, CopyAxis rows, CopyAxis columns) {
+  const Index whole = rows.length / 4 * 4;
+  for (Index r = 0; r < whole; r += 4, target += 3 * kVectorBytes, source += kVectorBytes) {
+    const Words a = load(source), b = load(source + columns.source);
+    const Words c = load(source + 2 * columns.source);
+    const Words ab = __builtin_shufflevector(a, b, 0, 2, 4, 6);
+    const Words bc = __builtin_shufflevector(b, c, 1, 3, 5, 7);
+    const Words ca = __builtin_shufflevector(c, a, 0, 2, 5, 7);
+    store(target, __builtin_shufflevector(ab, ca, 0, 2, 4, 6));
+    store(target + kVectorBytes, __builtin_shufflevector(bc, ab, 0, 2, 5, 7));
+    store(target + 2 * kVectorBytes, __builtin_shufflevector(ca, bc, 1, 3, 5, 7));
+  }
+  copy_elements<4>(target, source, 4, {rows.length - whole, rows.target, rows.source}, columns);
+}
+
 template <Index kBytes>
 CopyTile tile_copier(const CopyAxis& rows, const CopyAxis& columns) {
+  if (kBytes == 4 && columns.length == 3 && columns.target == 4 && rows.source == 4 &&
+      rows.target == 12) {
+    return interleave_three;
+  }
   if (columns.target != kBytes || columns.length * kBytes < kVectorBytes) {
     return copy_elements<kBytes>;
   }

@@ -125,6 +125,15 @@ def test_a_pattern_is_fused_and_right(name):
     assert_agrees(block, drawn(shape[0] + 1, *shape[1:]))
 
 
+@pytest.mark.parametrize("kernel", [3, 5, (2, 5)])
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("width", [7, 17, 30])
+def test_depthwise_windows_slide_to_the_edges(kernel, stride, width):
+    x = drawn(2, 21, 9, width)
+    for pad in range(4):
+        assert_agrees(ready(nn.Conv2D(21, kernel, stride, pad, (2, 1), groups=21), x), x)
+
+
 @pytest.mark.parametrize("kind", [gluon.rnn.RNN, gluon.rnn.LSTM, gluon.rnn.GRU])
 @pytest.mark.parametrize("batch", [1, 5])
 def test_recurrent_layers(kind, batch):

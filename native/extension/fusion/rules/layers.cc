@@ -3,13 +3,11 @@
 #include "fusion/rules/rules.h"
 #include "nn/winograd.h"
 #include "ops/nn/windows.h"
-#include "tensor/strided_copy.h"
 
 namespace extension::fusion {
 namespace {
 
-using inference::Convolution;
-constexpr inference::Window kOnePixel{{1, 1, 1}, {1, 1, 1}, {0, 0, 0}, {1, 1, 1}};
+using inference::Convolution, inference::kOnePixel;
 
 template <template <kernels::Isa> class Method>
 const float* packed(const Convolution& layer, Frame& frame, Id origin, Place weights,
@@ -55,7 +53,8 @@ template <template <kernels::Isa> class Method>
 Step layer_step(const Node& node, Builder& builder, const Convolution& layer, Place in,
                 bool tries_winograd = false) {
   const Place weights = builder.row_major(node.in[1]);
-  builder.count_work(layer.out.pixels() * builder[node.in[1]].size() / kProductsPerElement);
+  const Index pixels = (node.op == "Deconvolution" ? layer.in : layer.out).pixels();
+  builder.count_work(pixels * builder[node.in[1]].size() / kProductsPerElement);
   return [=, origin = node.origin, range = node.range,
           ending = CompiledEnding(node, builder)](Frame& frame) {
     const inference::Finish finish = ending(frame);
@@ -75,8 +74,8 @@ Step layer_step(const Node& node, Builder& builder, const Convolution& layer, Pl
 
 Convolution convolution_of(const Node& node, Builder& builder) {
   const Value &data = builder[node.in[0]], &result = builder[node.out[0]];
-  return {grid_of(data), grid_of(result), window_of(node.keywords(), data.shape.size() - 2),
-          data.shape[1], result.shape[1]};
+  return {grid_of(data.view()), grid_of(result.view()),
+          window_of(node.keywords(), data.shape.size() - 2), data.shape[1], result.shape[1]};
 }
 
 Step compile_convolution(const Node& node, Builder& builder) {
@@ -99,43 +98,16 @@ Step compile_dense(const Node& node, Builder& builder) {
                                        {rows, rows, kOnePixel, weights[1], weights[0]}, in);
 }
 
-// A product gives each input pixel's share of every tap, and the shares are then added up.
 Step compile_deconvolution(const Node& node, Builder& builder) {
-  const Convolution layer = convolution_of(node, builder);
-  const Index taps = layer.window.taps(), columns = taps * layer.outputs;
-  const Convolution product{layer.in, layer.in, kOnePixel, layer.inputs, columns};
-  const Place in = builder.channels_last(node.in[0]), weights = builder.row_major(node.in[1]);
-  builder.count_work(layer.in.pixels() * layer.inputs * columns / kProductsPerElement);
-  return [=, origin = node.origin, ending = CompiledEnding(node, builder)](Frame& frame) {
-    kernels::dispatch([&](auto isa) {
-      using Method = inference::Direct<isa>;
-      constexpr Index kSize = sizeof(float);
-      Buffer scratch;
-      const auto pack = [&](Store::Entry& entry) {
-        float* turned = scratch.reserve<float>(layer.inputs * columns);
-        kernels::copy_strided(reinterpret_cast<char*>(turned),
-                              static_cast<char*>(frame.data(weights)), kSize,
-                              {{layer.inputs, kSize, columns * kSize},
-                               {layer.outputs, layer.inputs * kSize, taps * kSize},
-                               {taps, layer.outputs * layer.inputs * kSize, kSize}});
-        Method::pack(product, turned, static_cast<float*>(entry.data));
-      };
-      const void* factor =
-          frame.kept(origin, kPacked, {weights}, Method::packed_size(product) * kSize, pack).data;
-      const Rows shares{scratch.reserve<float>(layer.in.pixels() * columns), columns};
-      std::vector<float> factors;
-      Method::run(product, frame.rows(in), static_cast<const float*>(factor),
-                  plain_finish(shares, columns, factors));
-      inference::Channelwise<isa>::overlay(layer, shares, ending(frame));
-    });
-  };
+  return layer_step<inference::Transposed>(node, builder, convolution_of(node, builder),
+                                           builder.channels_last(node.in[0]));
 }
 
 bool take_layer(Graph& graph, Node& node, Compile compile, int channel_axis) {
   if (!graph.has_floats(node) || !graph[node.in[1]].is_constant) return false;
   const auto has_vnni = [](auto isa) { return inference::Quantized<isa>::is_quick(); };
   if (!kernels::dispatch(has_vnni) || !are_all(1, node.keywords(), "num_group") ||
-      graph[node.in[1]].shape[1] == 1) {
+      graph[node.in[1]].shape[1] == 1 || compile == compile_deconvolution) {
     node.range.reset();
   }
   if (node.range) node.label += " in int8";

@@ -8,10 +8,10 @@ namespace {
 
 inference::Pooling pooling_of(const Node& node, const Value& data, const Value& result) {
   const Keywords keywords = node.keywords();
-  const inference::Grid in = grid_of(data);
+  const inference::Grid in = grid_of(data.view());
   const inference::Window whole{{in.size[0], in.size[1], in.size[2]}, {1, 1, 1}, {}, {1, 1, 1}};
   return {in,
-          grid_of(result),
+          grid_of(result.view()),
           keywords.flag("global_pool") ? whole : window_of(keywords, data.shape.size() - 2),
           data.shape[1],
           keywords.text("pool_type").value_or("max") == "max",

@@ -15,7 +15,7 @@ void run(const RecurrentNetwork& net, Id origin, const std::vector<Place>& in,
   const auto weights = net.split<const float>(frame.floats(in[1]), data.shape[2]);
   const auto product = [&](Index inputs) {
     const inference::Grid grid{1, {1, 1, rows}};
-    return inference::Convolution{grid, grid, {{1, 1, 1}, {1, 1, 1}, {}, {1, 1, 1}}, inputs, width};
+    return inference::Convolution{grid, grid, inference::kOnePixel, inputs, width};
   };
   int purpose = kResults;
   const auto packed = [&](const float* matrix, Index inputs) {

@@ -61,9 +61,10 @@ bool backward_on_padded(Call& given) {
 }
 
 // oneDNN is slow where the channels do not fill a vector, except for those of a photograph, and in
-// the gradients of a widely dilated series.
+// the gradients of a widely dilated series. A narrow series does not repay its reordering.
 bool suits_patches(const Call& call, const Tensor& weight, const Tensor& result, bool is_backward) {
   constexpr Index kMostPatches = 1 << 16, kFewestChannels = 8, kWideDilation = 16;
+  constexpr Index kFewWeights = 1 << 15, kFewWeightsOfSeries = 1 << 12;
   const Index channels = weight.shape[1], filters = weight.shape[0];
   if (weight.type != Type::kFloat32 || !has_one_type(call) || result.shape[0] < 4 ||
       weight.size / filters * result.extent(2, result.ndim) > kMostPatches ||
@@ -73,6 +74,8 @@ bool suits_patches(const Call& call, const Tensor& weight, const Tensor& result,
   const bool is_wide =
       weight.ndim == 3 && per_axis(call.keywords, "dilate", 1, 1)[0] >= kWideDilation;
   return filters < kFewestChannels ||
+         (filters % kFewestChannels != 0 && weight.size <= kFewWeights) ||
+         (weight.ndim == 3 && weight.size <= kFewWeightsOfSeries) ||
          (is_backward && (is_wide || (channels > 3 && channels < kFewestChannels)));
 }
 

@@ -2,6 +2,7 @@
 // if they are strided and dilated, and has no third axis.
 #include <algorithm>
 
+#include "ops/nn/packed.h"
 #include "ops/nn/patches.h"
 #include "ops/nn/precision.h"
 #include "ops/nn/requirements.h"
@@ -74,6 +75,7 @@ double work(const Call& call) {
 const Family family([]() -> Operators {
   return {
       Operator("Deconvolution")
+          .tries_first({kPackedDeconvolution})
           .trains_when(always)
           .costs(work<0>)
           .when([](const Call& call) { return is_unusual(call) || is_thin(call); })
