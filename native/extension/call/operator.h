@@ -79,6 +79,9 @@ struct Operator {
   Operator& pointwise() { return set(is_pointwise, true); }
   // The stock operator gets the other layouts, in place of `run` getting row-major copies.
   Operator& never_reorders() { return set(takes_copies, false); }
+  // The stock operator is slow, or fails, if its first input is blocked otherwise than this one,
+  // though it would reorder a row-major one to match.
+  Operator& gradient_follows(int input) { return set(leads_gradient, input); }
   // An output may be exactly an input. The stock operator is trusted where it declares the same.
   Operator& in_place() { return set(works_in_place, true); }
   // `run` honours kAdd itself, or without one the stock operator does.
@@ -106,7 +109,7 @@ struct Operator {
   std::string name;
   Run run;
   Around surround;
-  int first_spared = -1;
+  int first_spared = -1, leads_gradient = -1;
   std::vector<BlockedRun> blocked_runs;
   bool is_wrapper = false;
   std::function<bool(const Call&)> suits, needs_training;

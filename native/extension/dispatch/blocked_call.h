@@ -12,7 +12,13 @@ template <class State>
 void run_general(const Treated& treated, const StockFunctions<State>& stock, double work,
                  const State& state, const abi::Context& context, const abi::Arrays& inputs,
                  const abi::Requests& requests, const abi::Arrays& outputs) {
-  const abi::Arrays copies = readable_inputs(inputs, !treated.takes_layouts);
+  abi::Arrays copies = readable_inputs(inputs, !treated.takes_layouts);
+  if (const int leader = treated.ours.leads_gradient;
+      leader > 0 && abi::is_blocked(inputs[0]) && abi::is_blocked(inputs[leader]) &&
+      !abi::have_same_layout(inputs[0], inputs[leader])) {
+    if (copies.empty()) copies = inputs;
+    copies[0] = inputs[0].Reorder2Default();
+  }
   const Primitives primitives(treated.op, inputs, work);
   stock.general(state, context, copies.empty() ? inputs : copies, requests, outputs);
 }

@@ -88,3 +88,59 @@ def test_grouped_pointwise_convolutions(batch, side):
         return [convolve(x, 32, 1, groups=2) for n in (8, 16, 24) for x in sources(images, n)]
 
     assert_as_in_float64(layers, batch, side)
+
+
+@pytest.mark.parametrize(
+    ("shape", "kernel", "how"),
+    [
+        ((3, 5, 9), (3,), dict(stride=(4,))),
+        ((50, 19, 5, 6), (4, 4), dict(stride=(2, 2), pad=(1, 1))),
+        ((2, 16, 11, 12), (3, 2), dict(stride=(2, 1), dilate=(1, 3), pad=(2, 0), adj=(1, 0))),
+        ((2, 3, 2, 3, 4), (2, 3, 1), dict(stride=(2, 2, 3), pad=(0, 1, 0))),
+    ],
+)
+def test_strided_transposed_convolutions(shape, kernel, how):
+    def results(dtype):
+        arrays = [whole_numbers(dtype, *s) for s in (shape, (shape[1], 48, *kernel), (48,))]
+        for array in arrays:
+            array.attach_grad()
+        with autograd.record():
+            result = nd.Deconvolution(*arrays, kernel=kernel, num_filter=48, no_bias=False, **how)
+        result.backward(whole_numbers(dtype, *result.shape))
+        return [x.asnumpy() for x in (result, *(array.grad for array in arrays))]
+
+    for ours, exact in zip(results("float32"), results("float64"), strict=True):
+        np.testing.assert_array_equal(ours, exact)
+
+
+def normalise(operator, images):
+    ones = nd.ones(images.shape[1], dtype=images.dtype)
+    return operator(images, ones, ones / 4, ones * 0, ones * 1)
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        lambda x: normalise(nd.BatchNorm, x),
+        lambda x: normalise(nd.contrib.BatchNormWithReLU, x),
+        lambda x: nd.Pooling(x, kernel=(2, 2), pool_type="avg"),
+        lambda x: nd.Pooling(x, kernel=(2, 2)),
+        lambda x: nd.LRN(x, nsize=5),
+    ],
+    ids=["BatchNorm", "BatchNormWithReLU", "mean", "maximum", "LRN"],
+)
+def test_a_gradient_lies_otherwise_than_its_data(middle):
+    """The first layer leaves its channels last, and the second gives its gradient in blocks."""
+
+    def gradient(between):
+        images = whole_numbers("float32", 2, 64, 12, 12)
+        images.attach_grad()
+        with autograd.record():
+            result = convolve(
+                between(middle(between(convolve(images, 64, 3)))), 64, 3, stride=(2, 2)
+            )
+        result.backward(whole_numbers("float32", *result.shape))
+        return images.grad.asnumpy()
+
+    expected = gradient(lambda x: nd.reverse(nd.reverse(x, axis=3), axis=3))
+    np.testing.assert_allclose(gradient(lambda x: x), expected, atol=1e-5 * abs(expected).max())

@@ -144,6 +144,7 @@ const Family family([]() -> Operators {
           .shapes(infer_shapes),
       Operator("_backward_BatchNorm")
           .spares_pair(6)
+          .gradient_follows(3)
           .when(is_viewed_or_empty)
           .wrap(backward_on_row_major),
       zero_when_empty("BatchNorm_v1").around(from_variance).shapes(infer_shapes),
@@ -151,6 +152,7 @@ const Family family([]() -> Operators {
       zero_when_empty("_contrib_BatchNormWithReLU").around(from_deviation).shapes(infer_shapes),
       Operator("_backward_contrib_BatchNormWithReLU")
           .spares_pair(6)
+          .gradient_follows(3)
           .when(uses_moving_statistics)
           .replace(rectified_backward),
       // As wrappers, these are always queued. They wait for calls that the caller has yet to make.
