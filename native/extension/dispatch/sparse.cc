@@ -4,6 +4,8 @@
 
 #include "dispatch/layouts.h"
 #include "ops/checks/sparse.h"
+#include "ops/tensor/selections.h"
+#include "tensor/order.h"
 
 namespace extension {
 namespace sparse {
@@ -64,6 +66,27 @@ NDArray dense_like(const NDArray& array) {
   return NDArray(array.shape(), array.ctx(), false, array.dtype());
 }
 
+// The stock gradient of an embedding passes over all its rows, however few were read.
+bool sum_read_rows(const Arrays& in, const abi::Requests& requests, const Arrays& outputs) {
+  constexpr int kRows = mxnet::rowsparse::kIdx, kRowsPerSortedIndex = 8;
+  const NDArray& gradient = outputs[1];
+  if (requests != abi::Requests{mxnet::kNullOp, mxnet::kWriteTo} || any_of(in, is_sparse) ||
+      any_of(in, is_empty) || gradient.storage_type() != mxnet::kRowSparseStorage ||
+      gradient.dtype() != mshadow::kFloat32 || in[0].dtype() != mshadow::kFloat32 ||
+      gradient.aux_type(kRows) != mshadow::kInt64 ||
+      in[1].shape().Size() * kRowsPerSortedIndex > size_t(gradient.shape()[0])) {
+    return false;
+  }
+  std::vector<Index> indices = whole_numbers(abi::to_tensor(in[1]));
+  const std::vector<Index> rows = kernels::replace_by_ranks(indices);
+  if (rows.front() < 0 || rows.back() >= gradient.shape()[0]) return false;
+  gradient.CheckAndAlloc({mshadow::Shape1(rows.size())});
+  std::copy(rows.begin(), rows.end(), flat(gradient.aux_data(kRows)).as<std::int64_t>());
+  kernels::add_rows({1, Index(rows.size()), gradient.shape()[1], std::move(indices)},
+                    abi::to_tensor(in[0]).as<float>(), flat(gradient.data()).as<float>(), true);
+  return true;
+}
+
 struct Shielded {
   GeneralFunction stock;
   SparseCheck check;
@@ -90,7 +113,8 @@ struct Shielded {
       for (size_t i = 0; i < outputs.size(); ++i) {
         if (requests[i] == mxnet::kWriteTo) clear(outputs[i]);
       }
-    } else {
+    } else if (attributes.op->name != "_backward_Embedding" ||
+               !sum_read_rows(in, requests, outputs)) {
       run_staged(attributes, context, in, requests, outputs);
     }
     for (size_t i = 0; i < outputs.size(); ++i) {

@@ -121,4 +121,18 @@ void Sorter<Key>::sort() {
 template class Sorter<std::uint32_t>;
 template class Sorter<std::uint64_t>;
 
+std::vector<Index> replace_by_ranks(std::vector<Index>& numbers) {
+  const Index count = numbers.size();
+  Sorter<KeyOf<Index>> sorter(count);
+  std::transform(numbers.begin(), numbers.end(), sorter.keys(), key_of<Index>);
+  const std::uint32_t* places = sorter.smallest(count);
+  std::vector<Index> distinct;
+  for (Index i = 0; i < count; ++i) {
+    Index& number = numbers[places[i]];
+    if (distinct.empty() || number != distinct.back()) distinct.push_back(number);
+    number = distinct.size() - 1;
+  }
+  return distinct;
+}
+
 }  // namespace kernels

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <vector>
 
 #include "runtime/buffer.h"
 
@@ -47,5 +48,8 @@ class Sorter {
   Key* keys_;
   std::uint32_t* places_;
 };
+
+// Returns the distinct numbers in order, and leaves each number's place among them in its stead.
+std::vector<Index> replace_by_ranks(std::vector<Index>& numbers);
 
 }  // namespace kernels
