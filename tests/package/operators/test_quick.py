@@ -11,8 +11,8 @@ pytestmark = pytest.mark.skipif(
     not platforms.OUR_OPERATORS, reason="the stock operators keep their faults"
 )
 REFUSED = platforms.refused_rows()
-# On Linux `./feedstock test` runs the whole table.
-CHECKS = QUICK if platforms.PLACE == "linux" else (*QUICK, "gradient", "add")
+# On linux-64 `./feedstock test` runs the whole table.
+CHECKS = QUICK if {"linux", "x86"} <= platforms.TRAITS else (*QUICK, "gradient", "add")
 
 
 @pytest.fixture(scope="module")
