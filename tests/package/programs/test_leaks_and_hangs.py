@@ -13,10 +13,11 @@ import numpy as np
 import pytest
 from blas_support import run_python
 from mxnet import autograd, gluon, nd
+from mxnet._conda.engine import system
 
 forks = pytest.mark.skipif(
-    sys.platform != "linux" or "MXNET_TEST_EMULATED" in os.environ,
-    reason="it counts descriptors in /proc, and emulated workers cannot share memory safely",
+    sys.platform != "linux" or (system() == "linux" and "MXNET_TEST_EMULATED" in os.environ),
+    reason="it counts descriptors in /proc, and qemu can abort when a forked child starts threads",
 )
 
 

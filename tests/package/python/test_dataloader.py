@@ -6,9 +6,10 @@ import subprocess
 import sys
 
 import pytest
+from mxnet._conda.engine import system
 
 pytestmark = pytest.mark.skipif(
-    sys.platform == "linux" and "MXNET_TEST_EMULATED" in os.environ,
+    system() == "linux" and "MXNET_TEST_EMULATED" in os.environ,
     reason="qemu can abort when a forked child starts threads",
 )
 
