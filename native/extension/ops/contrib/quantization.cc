@@ -21,17 +21,34 @@ bool infer_sequence_type(TypeInference& types) {
   return types.run_stock();
 }
 
+// The stock operator takes no signed data. So it gets the negative values apart, without the bias.
+void convolve_signed(const Call& given, bool has_bias) {
+  const Tensor &data = given.in[0], &result = given.out[0];
+  std::vector<std::uint8_t> sizes(data.size);
+  std::vector<std::int32_t> negatives(result.size), no_bias(has_bias ? given.in[2].size : 0);
+  Call call = given;
+  call.in[0] = {data, sizes.data(), Type::kUint8, data.size};
+  for (const int sign : {1, -1}) {
+    for (Index i = 0; i < data.size; ++i) sizes[i] = std::max(0, sign * data.as<std::int8_t>()[i]);
+    call.engine->run_stock(call);
+    call.out[0].data = negatives.data();
+    if (has_bias) call.in[2].data = no_bias.data();
+  }
+  for (Index i = 0; i < result.size; ++i) result.as<std::int32_t>()[i] -= negatives[i];
+}
+
 // The stock operator counts 127 steps in the range of its uint8 data, which has 255. And it adds
 // the bias as it is, though one step of the bias is many steps of the result.
 bool convolve(Call& call) {
-  if (call.in[0].type != Type::kUint8) return false;
+  const bool is_signed = call.in[0].type == Type::kInt8;
+  if (!is_signed && call.in[0].type != Type::kUint8) return false;
   const bool has_bias = call.in.size() == 9;
   const Tensor* const ranges = &call.in[has_bias ? 3 : 2];
   const auto reach = [&](int which) {
     return std::fmax(std::abs(only(ranges[2 * which])), std::abs(only(ranges[2 * which + 1])));
   };
   // A range below zero describes signed data, whatever its type.
-  const double step = reach(0) / (only(ranges[0]) < 0 ? 127 : 255) * reach(1) / 127;
+  const double step = reach(0) / (is_signed || only(ranges[0]) < 0 ? 127 : 255) * reach(1) / 127;
   Call scaled = call;
   std::vector<std::int32_t> bias;
   if (has_bias) {
@@ -40,7 +57,7 @@ bool convolve(Call& call) {
     }
     scaled.in[2] = {call.in[2], bias.data(), Type::kInt32, call.in[2].size};
   }
-  call.engine->run_stock(scaled);
+  is_signed ? convolve_signed(scaled, has_bias) : call.engine->run_stock(scaled);
   only(call.out[2]) = step * INT32_MAX;
   only(call.out[1]) = -only(call.out[2]);
   return true;

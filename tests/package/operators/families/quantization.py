@@ -205,16 +205,17 @@ ROWS = [
         convolution,
         [
             Sample(
-                unsigned(1, 4, 3, 3),
+                data(1, 4, 3, 3),
                 indices(signed(4, 4, 2, 2).values // 2, "int8"),
                 signed(4),
-                *UNSIGNED,
+                *data_range,
                 *SIGNED,
                 *SIGNED,
                 kernel=(2, 2),
                 stride=(1, 1),
                 num_filter=4,
             )
+            for data, data_range in ((unsigned, UNSIGNED), (signed, SIGNED))
         ],
     ),
     quantized(
