@@ -15,16 +15,17 @@ TREE = Path("unpacked")
 _BY_NAME = ["--no-deps", "--no-index", "--find-links=."]
 
 
-def apply(patch: Path) -> None:
-    result = subprocess.run(
-        ["patch", "--strip=1", "--fuzz=0", "--force", "--no-backup-if-mismatch"],
-        input=patch.read_bytes().replace(b"\r\n", b"\n"),
-        cwd=TREE,
-        capture_output=True,
-    )
-    if result.returncode:
-        report = " ".join((result.stdout + result.stderr).decode(errors="replace").split())
-        raise RepackError(f"patch {patch.name} does not apply: {report}")
+def apply_patches() -> None:
+    for patch in sorted(Path("patches").glob("*.patch")):
+        result = subprocess.run(
+            ["patch", "--strip=1", "--fuzz=0", "--force", "--no-backup-if-mismatch"],
+            input=patch.read_bytes().replace(b"\r\n", b"\n"),
+            cwd=TREE,
+            capture_output=True,
+        )
+        if result.returncode:
+            report = " ".join((result.stdout + result.stderr).decode(errors="replace").split())
+            raise RepackError(f"patch {patch.name} does not apply: {report}")
 
 
 def install(wheel: wheels.Wheel) -> None:
@@ -33,8 +34,7 @@ def install(wheel: wheels.Wheel) -> None:
     for entry in TREE.iterdir():
         if entry.name not in (wheel.name, f"{wheel.name}-{wheel.version}.dist-info"):
             shutil.rmtree(entry)
-    for patch in sorted(Path("patches").glob("*.patch")):
-        apply(patch)
+    apply_patches()
     subprocess.run([sys.executable, "-m", "wheel", "pack", TREE], check=True)
     subprocess.run([sys.executable, "-m", "pip", "install", *_BY_NAME, wheel.name], check=True)
 
@@ -42,8 +42,7 @@ def install(wheel: wheels.Wheel) -> None:
 def compile_and_install(source: wheels.Wheel) -> None:
     shutil.unpack_archive(wheels.fetch(source), filter="data")
     Path(f"{source.name}-{source.version}").rename(TREE)
-    for patch in sorted(Path("patches").glob("*.patch")):
-        apply(patch)
+    apply_patches()
     pip = [sys.executable, "-m", "pip"]
     subprocess.run([*pip, "wheel", "--no-deps", "--no-build-isolation", f"./{TREE}"], check=True)
     # One build serves every Python, and `pip check` must see that.
