@@ -76,8 +76,9 @@ void Direct<isa>::pack(const Convolution& layer, const float* weights, float* pa
         for (Index first = 0, tap = 0, input = 0; first < terms; first += kLanes) {
           Floats square[kLanes];
           UNROLL for (Index i = 0; i < kLanes; ++i) {
-            square[i] =
-                j + i < used ? load_some(source + (j + i) * terms + first, terms - first) : 0;
+            const float* values = source + (j + i) * terms + first;
+            square[i] = j + i < used ? load_some(values, terms - first) : 0;
+            prefetch_ahead(values, kLanes * terms * sizeof(float));
           }
           xsimd::transpose(square, square + kLanes);
           for (Index k = 0; k < least(kLanes, terms - first); ++k) {
