@@ -53,6 +53,14 @@ bool spare_gradient(DeviceSteps& steps, const Keywords&, Blobs& in, const Blobs&
   return false;
 }
 
+// The edges of the bins take the data's type.
+bool widen_integers(DeviceSteps& steps, const Keywords&, Blobs& in, const Blobs& out) {
+  if (in[0].type_flag_ == out[1].type_flag_) return false;
+  const auto wide = steps.scratch(in[0].shape_, mshadow::kFloat64);
+  in[0] = steps.run("Cast", {in[0]}, wide, {{"dtype", "float64"}});
+  return false;
+}
+
 // These two update the float32 weight, which comes last, and then round it.
 bool update_wide_nag(DeviceSteps& steps, const Keywords& keywords, Blobs& in, const Blobs& out) {
   const auto gradient = steps.run("Cast", {in[1]}, steps.scratch(in[3]), {{"dtype", "float32"}});
@@ -72,11 +80,15 @@ bool update_wide_lamb(DeviceSteps& steps, const Keywords& keywords, Blobs& in, c
 
 Cure cure_for(const std::string& name) {
   using namespace cures;
-  static const std::map<std::string, Cure> all{
-      {"_backward_gather_nd", wrap_negative_indices}, {"scatter_nd", wrap_negative_indices},
-      {"_scatter_set_nd", wrap_negative_indices},     {"_backward_LeakyReLU", unscale_selu},
-      {"_sample_multinomial", normalise_rows},        {"_adamw_update", spare_gradient},
-      {"mp_nag_mom_update", update_wide_nag},         {"mp_lamb_update_phase2", update_wide_lamb}};
+  static const std::map<std::string, Cure> all{{"_backward_gather_nd", wrap_negative_indices},
+                                               {"scatter_nd", wrap_negative_indices},
+                                               {"_scatter_set_nd", wrap_negative_indices},
+                                               {"_backward_LeakyReLU", unscale_selu},
+                                               {"_sample_multinomial", normalise_rows},
+                                               {"_adamw_update", spare_gradient},
+                                               {"mp_nag_mom_update", update_wide_nag},
+                                               {"mp_lamb_update_phase2", update_wide_lamb},
+                                               {"_histogram", widen_integers}};
   return all.count(name) ? all.at(name) : nullptr;
 }
 

@@ -129,3 +129,12 @@ def test_cross_entropy_refuses_a_label_that_counts(is_numpy, hybridize, dtype):
         for weights in ((), ([[0], [2]],)):
             with pytest.raises(mx.MXNetError, match=r"label 3 .* sample_weight"):
                 losses([0, 3], *weights)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "int64"])
+@pytest.mark.parametrize(("bins", "span"), [(4, (0, 5)), (256, (0, 256)), (3, (2, 2))])
+def test_a_histogram_of_integers_has_numpys_edges(dtype, bins, span):
+    values = np.array([1, 2, 2, 3, 4, 5, 200], dtype)
+    found = nd.histogram(nd.array(values, dtype=dtype), bins, span)
+    for ours, expected in zip(found, np.histogram(values, bins, span), strict=True):
+        np.testing.assert_array_equal(ours.asnumpy(), expected)

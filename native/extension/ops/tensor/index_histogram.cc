@@ -1,8 +1,10 @@
-// With given edges, the stock histogram reads past them for a value on the last.
+// With given edges, the stock histogram reads past them for a value on the last. For integers, it
+// cuts the edges that it makes to integers too.
 #include <algorithm>
 #include <cmath>
 
 #include "call/operator.h"
+#include "call/values.h"
 
 namespace extension {
 namespace {
@@ -26,6 +28,27 @@ bool count_between_edges(Call& call) {
   return true;
 }
 
+bool count_integers(Call& given) {
+  std::vector<double> values = values_of(given.in[0]);
+  Call call = given;
+  call.in[0] = {given.in[0], values.data(), Type::kFloat64, given.in[0].size};
+  call.engine->run_stock(call);
+  return true;
+}
+
+bool count(Call& call) {
+  return has_edges(call) ? count_between_edges(call)
+                         : !is_floating(call.in[0].type) && count_integers(call);
+}
+
+bool infer_types(TypeInference& types) {
+  if (types.inputs() == 2 || types.in(0) == Type::kUnknown || is_floating(types.in(0))) {
+    return types.run_stock();
+  }
+  types.set_out(0, Type::kInt64), types.set_out(1, Type::kFloat64);
+  return true;
+}
+
 bool infer_shapes(ShapeInference& shapes) {
   require(shapes.keywords.integer("bin_cnt").value_or(1) > 0, "bins must be positive");
   for (const double bound : shapes.keywords.reals("range").value_or(std::vector<double>())) {
@@ -35,7 +58,7 @@ bool infer_shapes(ShapeInference& shapes) {
 }
 
 const Family family([]() -> Operators {
-  return {Operator("_histogram").replace(count_between_edges).when(has_edges).shapes(infer_shapes)};
+  return {Operator("_histogram").wrap(count).shapes(infer_shapes).types(infer_types)};
 });
 
 }  // namespace
