@@ -120,3 +120,22 @@ def test_softmax_output_refuses_a_label_beyond_its_classes():
     y.backward()
     with pytest.raises(mx.MXNetError, match="label must be between 0 and"):
         x.grad.asnumpy()
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 2, 2), (3, 6, 4, 14), (40, 3, 24, 24)], ids=str)
+def test_halving_thin_images_favours_the_first_maximum(shape):
+    values = np.random.default_rng(0).integers(-2, 2, shape).astype("float32")
+    values.flat[3::37] = np.nan
+    x = nd.array(values)
+    x.attach_grad()
+    with autograd.record():
+        y = nd.Pooling(x, kernel=(2, 2), stride=(2, 2))
+    head = np.arange(1, y.size + 1).reshape(y.shape)
+    y.backward(nd.array(head))
+
+    def corners(images):
+        return np.stack([images[..., i::2, j::2] for i in (0, 1) for j in (0, 1)], -1)
+
+    np.testing.assert_array_equal(y.asnumpy(), corners(values).max(-1))
+    expected = np.eye(4)[corners(values).argmax(-1)] * head[..., None]
+    np.testing.assert_array_equal(corners(x.grad.asnumpy()), expected)

@@ -1,4 +1,6 @@
-// Pooling stays the engine's, but its backward pass must take the path that its forward pass took.
+// Most pooling stays the engine's, but its backward pass must take the path that its forward pass
+// took.
+#include "nn/halving.h"
 #include "ops/nn/maxima.h"
 #include "ops/nn/precision.h"
 #include "ops/nn/requirements.h"
@@ -46,17 +48,57 @@ bool may_lose_nan(const Call& call) {
   return call.keywords.text("pool_type").value_or("max") == "max" && may_hold_nan(call);
 }
 
-Operator pooling(const char* name) {
-  return Operator(name).when(may_lose_nan).wrap(pass_on_nan).shapes(infer_shapes);
+// oneDNN is slow on channels that fill no vector. Its backward pass needs its own forward pass, so
+// this test must not depend on anything that could differ between the two.
+bool halves_thin_images(const Keywords& keywords, const Tensor& data) {
+  return data.type == Type::kFloat32 && data.ndim == 4 && data.shape[1] % 8 != 0 &&
+         data.shape[2] % 2 == 0 && data.shape[3] % 2 == 0 &&
+         keywords.text("pool_type").value_or("max") == "max" && !keywords.flag("global_pool") &&
+         !has_channels_last(keywords) &&
+         per_axis(keywords, "kernel", 2, 1) == std::vector<Index>{2, 2} &&
+         per_axis(keywords, "stride", 2, 1) == std::vector<Index>{2, 2} &&
+         are_all(0, keywords, "pad");
+}
+
+bool forward(Call& call) {
+  const Tensor& data = call.in[0];
+  if (!halves_thin_images(call.keywords, data)) return pass_on_nan(call);
+  if (call.out[0].wanted()) {
+    kernels::halve_by_maxima(data.extent(0, 3) / 2, data.shape[3] / 2, data.as<float>(),
+                             call.out[0].as<float>());
+  }
+  return true;
+}
+
+// With oneDNN, the result's gradient is followed by that of the record of the maxima.
+bool backward(Call& call) {
+  const Tensor& data = call.in[call.in.size() == 5 ? 2 : 1];
+  if (!halves_thin_images(call.keywords, data)) return run_without_onednn(call);
+  kernels::spread_to_maxima(data.extent(0, 3) / 2, data.shape[3] / 2, data.as<float>(),
+                            call.in[0].as<float>(), call.out[0].as<float>());
+  return true;
+}
+
+bool takes_forward(const Call& call) {
+  return halves_thin_images(call.keywords, call.in[0]) || may_lose_nan(call);
+}
+
+bool takes_backward(const Call& call) {
+  return halves_thin_images(call.keywords, call.out[0]) || defeats_onednn(call);
 }
 
 double work(const Call& call) { return call.in[0].size + call.out[0].size; }
 
 const Family family([]() -> Operators {
   return {
-      pooling("Pooling").trains_when(keeps_maxima).costs(work),
-      Operator("_backward_Pooling").when(defeats_onednn).wrap(run_without_onednn).costs(work),
-      pooling("Pooling_v1"),
+      Operator("Pooling")
+          .when(takes_forward)
+          .wrap(forward)
+          .shapes(infer_shapes)
+          .trains_when(keeps_maxima)
+          .costs(work),
+      Operator("_backward_Pooling").when(takes_backward).wrap(backward).costs(work),
+      Operator("Pooling_v1").when(may_lose_nan).wrap(pass_on_nan).shapes(infer_shapes),
   };
 });
 
