@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "policy/activity.h"
+#include "runtime/parallel.h"
 
 namespace extension {
 namespace {
@@ -83,6 +84,7 @@ thread_local bool WaitToWrite::is_current = false;
 
 PushedOperation::PushedOperation(abi::Operation& operation, mxnet::Context context) {
   if (!is_work(operation)) return;
+  kernels::note_queueing();
   const bool is_alone = note_work_queued();
   const Tally pushed = std::exchange(tally, {});
   if (WaitToWrite::is_current && operation.name.empty()) {

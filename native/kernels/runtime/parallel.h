@@ -9,6 +9,9 @@ namespace kernels {
 // Below this many elements, waking another thread takes longer than the work.
 constexpr double kWorkPerThread = 16384;
 
+// A thread that queues work for another is its rival for the cores, until it stops to wait.
+void note_queueing();
+
 using RangeBody = void (*)(const void* closure, Index begin, Index end);
 void run_on_team(Index count, Index granule, double most_threads, RangeBody body,
                  const void* closure);
