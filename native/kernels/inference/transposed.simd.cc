@@ -81,35 +81,52 @@ void Transposed<isa>::run(const Convolution& layer, Rows in, const float* packed
     sources[axis] = sources_along(layer, axis, tap_step, input_step);
     tap_step *= layer.window.kernel[axis], input_step *= layer.in.size[axis];
   }
-  // A few images at a time keep their shares in the cache, and still repay reading the weights.
-  constexpr Index kFewestPixels = 96;
-  const Index images = layer.in.count, area = layer.in.pixels() / images, lines = out[0] * out[1];
-  const Index together = least(images, pieces(kFewestPixels, area));
+  // A slice is a line of an image, or a plane of a volume. They count on from image to image.
+  const int axis = layer.in.size[0] * out[0] > 1 ? 0 : 1;
+  const Index depth = layer.in.size[axis], slices = layer.in.count * out[axis];
+  const Index area = layer.in.pixels() / (layer.in.count * depth), lines = out[0] * out[1];
+  // A band keeps its shares in a cache, yet repays reading the weights and the slices at its edges.
+  constexpr Index kFewestPixels = 96, kReachesPerBand = 8;
+  const Index reach = layer.window.kernel[axis] * layer.window.dilation[axis];
+  const Index band = out[axis] > 2 * kReachesPerBand * reach && area >= kFewestPixels
+                         ? kReachesPerBand * reach
+                         : out[axis] * pieces(kFewestPixels, depth * area);
   const auto compute = [&](Index begin, Index end) {
     Buffer scratch;
-    const Rows shares{scratch.reserve<float>(together * area * columns), columns};
     std::vector<float> factors;
-    const Finish plain = plain_finish(shares, columns, factors);
-    for (Index first = begin; first < end; first += together) {
-      const Index count = least(together, end - first);
-      const Grid pixels{1, {1, 1, count * area}};
-      Direct<isa>::run({pixels, pixels, kOnePixel, layer.inputs, columns},
-                       {in.at(first * area), in.stride}, packed, plain);
-      parallel_for(count * lines, 4 * out[2] * layer.outputs, [&](Index top, Index bottom) {
+    for (Index first = begin; first < end; first += band) {
+      const Index last = least(end, first + band);
+      Index lowest = layer.in.count * depth, highest = -1;
+      for (Index slice = first; slice < last; ++slice) {
+        for (const Index place : sources[axis][slice % out[axis]]) {
+          const Index read = slice / out[axis] * depth + place / (area * columns);
+          lowest = least(lowest, read), highest = std::max(highest, read);
+        }
+      }
+      const Grid pixels{1, {1, 1, std::max<Index>(0, highest + 1 - lowest) * area}};
+      const Rows shares{scratch.reserve<float>(pixels.pixels() * columns), columns};
+      if (highest >= 0) {
+        Direct<isa>::run({pixels, pixels, kOnePixel, layer.inputs, columns},
+                         {in.at(lowest * area), in.stride}, packed,
+                         plain_finish(shares, columns, factors));
+      }
+      const Index top = first * lines / out[axis], count = last * lines / out[axis] - top;
+      parallel_for(count, 4 * out[2] * layer.outputs, [&](Index from, Index to) {
         std::vector<const float*> starts;
-        for (Index line = top; line < bottom; ++line, starts.clear()) {
+        for (Index line = top + from; line < top + to; ++line, starts.clear()) {
           for (const Index z : sources[0][line % lines / out[1]]) {
             for (const Index y : sources[1][line % out[1]]) {
-              starts.push_back(shares.at(line / lines * area, z + y));
+              starts.push_back(
+                  shares.at(0, (line / lines * depth - lowest) * area * columns + z + y));
             }
           }
-          overlay(starts, sources[2], layer.outputs, finish, (first * lines + line) * out[2]);
+          overlay(starts, sources[2], layer.outputs, finish, line * out[2]);
         }
       });
     }
   };
-  if (images < 4 * together * available_threads()) return compute(0, images);
-  parallel_for(images, area * columns * (1 + layer.inputs / 32), together, compute);
+  if (slices < 4 * band * available_threads()) return compute(0, slices);
+  parallel_for(slices, area * columns * (1 + layer.inputs / 32), band, compute);
 }
 
 template struct Transposed<kIsa>;

@@ -96,6 +96,9 @@ def test_grouped_pointwise_convolutions(batch, side):
         ((3, 5, 9), (3,), dict(stride=(4,))),
         ((50, 19, 5, 6), (4, 4), dict(stride=(2, 2), pad=(1, 1))),
         ((2, 16, 11, 12), (3, 2), dict(stride=(2, 1), dilate=(1, 3), pad=(2, 0), adj=(1, 0))),
+        ((5, 3, 41, 97), (4, 2), dict(stride=(2, 1), pad=(1, 0))),
+        ((2, 2, 3, 96), (1, 1), dict(stride=(20, 1))),
+        ((2, 2, 19, 10, 10), (3, 1, 2), dict(stride=(3, 1, 1), pad=(1, 0, 0), adj=(2, 0, 0))),
         ((2, 3, 2, 3, 4), (2, 3, 1), dict(stride=(2, 2, 3), pad=(0, 1, 0))),
     ],
 )

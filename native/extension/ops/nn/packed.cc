@@ -15,9 +15,11 @@ namespace {
 bool choose(const Call& call, Blocks& blocks) {
   const Tensor &data = call.in[0], &result = call.out[0];
   const Keywords& keywords = call.keywords;
+  // The result is made apart and copied, which a large one does not repay.
+  constexpr Index kMostResults = 1 << 23;
   const Index block = kernels::winograd::channel_block();
   if (data.type != Type::kFloat32 || !has_one_type(call) || has_empty_input(call) ||
-      result.size == 0 || has_channels_last(keywords) || block < 8 ||
+      result.size == 0 || result.size > kMostResults || has_channels_last(keywords) || block < 8 ||
       result.shape[1] % block != 0 || are_all(1, keywords, "stride") ||
       !are_all(1, keywords, "num_group") || !are_all(0, keywords, "target_shape")) {
     return false;
