@@ -94,6 +94,7 @@ struct Shielded {
   bool is_product;
   // An output may be exactly an input.
   bool works_in_place;
+  bool is_embedding_gradient;
 
   void operator()(const abi::Attributes& attributes, const mxnet::OpContext& context,
                   const Arrays& inputs, const abi::Requests& requests,
@@ -113,8 +114,7 @@ struct Shielded {
       for (size_t i = 0; i < outputs.size(); ++i) {
         if (requests[i] == mxnet::kWriteTo) clear(outputs[i]);
       }
-    } else if (attributes.op->name != "_backward_Embedding" ||
-               !sum_read_rows(in, requests, outputs)) {
+    } else if (!is_embedding_gradient || !sum_read_rows(in, requests, outputs)) {
       run_staged(attributes, context, in, requests, outputs);
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -160,8 +160,8 @@ GeneralFunction shield_sparse_calls(const nnvm::Op* op, const GeneralFunction& s
   // A copy would make these cost as much as their dense forms.
   const bool works_in_place =
       op->name.find("_update") != std::string::npos || op->name.rfind("elemwise_", 0) == 0;
-  return GeneralFunction::of(
-      sparse::Shielded{stock, sparse_check_for(op->name), is_product, works_in_place});
+  return GeneralFunction::of(sparse::Shielded{stock, sparse_check_for(op->name), is_product,
+                                              works_in_place, op->name == "_backward_Embedding"});
 }
 
 }  // namespace extension

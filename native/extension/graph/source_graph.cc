@@ -4,30 +4,12 @@
 
 #include <unordered_map>
 
+#include "dispatch/engine_tables.h"
+
 namespace extension {
 namespace source {
 
 using fusion::Id, fusion::Ids;
-
-struct Tables {
-  template <class Value>
-  using Table = abi::AttributeTable<Value>;
-
-  Table<abi::InferShapes> shapes{"FInferShape"};
-  Table<abi::InferTypes> types{"FInferType"};
-  Table<abi::MutatedInputs> mutation{"FMutateInputs"};
-  Table<abi::ChooseExecution> execution{"FExecType"};
-  Table<abi::RequestResources> resources{"FResourceRequest"};
-  Table<abi::RequestResourcesOn> resources_on{"FResourceRequestEx"};
-  Table<abi::Compute<abi::Attributes, abi::Blobs>> stateless{"FCompute<cpu>"};
-  Table<abi::Compute<mxnet::OpStatePtr, abi::Blobs>> stateful{"FStatefulCompute<cpu>"};
-  Table<abi::CreateState> states{"FCreateOpState"};
-};
-
-const Tables& tables() {
-  static const Tables& instance = *new Tables;
-  return instance;
-}
 
 // Each node after its inputs, as the engine lists them. Unrolled graphs are too deep to recurse.
 std::vector<nnvm::Node*> in_order(const nnvm::Symbol& symbol) {
@@ -52,15 +34,12 @@ std::vector<nnvm::Node*> in_order(const nnvm::Symbol& symbol) {
 bool has_part(std::string_view name, std::string_view part) { return name.find(part) != name.npos; }
 
 void require_runnable(const abi::Attributes& attributes) {
-  const Tables& all = tables();
+  const EngineTables& all = engine_tables();
   const nnvm::Op* op = attributes.op;
-  const bool computes = all.stateless.has(op) || (all.stateful.has(op) && all.states.has(op));
-  const bool is_queued =
-      all.execution.has(op) && all.execution.get(op)(attributes) != mxnet::ExecType::kSync;
+  const bool computes = all.dense.has(op) || (all.stateful.has(op) && all.states.has(op));
   // BatchNorm changes its statistics only in training.
-  const bool changes_inputs = all.mutation.has(op) && !all.mutation.get(op)(attributes).empty() &&
-                              !has_part(op->name, "BatchNorm");
-  require(computes && !is_queued && !changes_inputs && all.shapes.has(op) &&
+  const bool changes_inputs = all.changes_inputs(attributes) && !has_part(op->name, "BatchNorm");
+  require(computes && !all.is_asynchronous(attributes) && !changes_inputs && all.shapes.has(op) &&
               !has_part(op->name, "quantize") && find_treated(op),
           op->name, " ", attributes.name, " needs the engine");
 }
@@ -75,11 +54,12 @@ bool looks_like_parameter(const nnvm::Node& variable) {
 fusion::EngineRun engine_run(const abi::Attributes& attributes, const abi::Shapes& shapes,
                              const abi::Types& types, std::vector<size_t> resources,
                              const mxnet::OpContext* shared) {
-  const auto stateless = tables().stateless.get(attributes.op);
-  const auto stateful = tables().stateful.get(attributes.op);
+  const auto stateless = engine_tables().dense.get(attributes.op);
+  const auto stateful = engine_tables().stateful.get(attributes.op);
   mxnet::OpStatePtr state;
   if (!stateless) {
-    state = tables().states.get(attributes.op)(attributes, mxnet::Context::CPU(), shapes, types);
+    state =
+        engine_tables().states.get(attributes.op)(attributes, mxnet::Context::CPU(), shapes, types);
   }
   return [=, &attributes](const fusion::Tensors& in, const fusion::Tensors& out) {
     mxnet::OpContext context{false, false, shared->run_ctx, {}, {}};
@@ -94,13 +74,7 @@ fusion::EngineRun engine_run(const abi::Attributes& attributes, const abi::Shape
 std::vector<size_t> share_resources(const abi::Attributes& attributes,
                                     std::vector<mxnet::ResourceRequest>& shared) {
   const nnvm::Op* op = attributes.op;
-  std::vector<mxnet::ResourceRequest> wanted;
-  if (tables().resources_on.has(op)) {
-    wanted = tables().resources_on.get(op)(attributes, mxnet::cpu::kDevMask,
-                                           mxnet::DispatchMode::kFCompute);
-  } else if (tables().resources.has(op)) {
-    wanted = tables().resources.get(op)(attributes);
-  }
+  const auto wanted = engine_tables().requests(attributes, mxnet::DispatchMode::kFCompute);
   std::vector<size_t> places;
   for (const mxnet::ResourceRequest& request : wanted) {
     const auto is_alike = [&](const auto& other) { return other.type == request.type; };
@@ -197,9 +171,9 @@ void SourceGraph::infer(abi::Shapes& shapes, abi::Types& types) const {
   for (int idle = 0; idle < 4 && !open.empty(); ++idle, std::reverse(open.begin(), open.end())) {
     for (const Node* node : std::exchange(open, {})) {
       const nnvm::Op* op = node->attributes->op;
-      require(source::tables().types.has(op), op->name, " needs the engine");
-      through(*node, shapes, source::tables().shapes.get(op));
-      through(*node, types, source::tables().types.get(op));
+      require(engine_tables().types.has(op), op->name, " needs the engine");
+      through(*node, shapes, engine_tables().shapes.get(op));
+      through(*node, types, engine_tables().types.get(op));
       for (const fusion::Id value : node->out) {
         mxnet::TShape& shape = shapes[value];
         if (!is_numpy && shape.ndim() > 0) std::replace(shape.begin(), shape.end(), 0, -1);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "dispatch/engine_tables.h"
 #include "dispatch/layouts.h"
 #include "open_engine.h"
 #include "policy/scheduling.h"
@@ -13,32 +14,11 @@
 namespace extension {
 namespace plans {
 
-struct Tables {
-  template <class Value>
-  using Table = abi::AttributeTable<Value>;
-
-  Table<abi::AnyFunction> shapes{"FInferShape"};
-  Table<abi::MutatedInputs> mutation{"FMutateInputs"};
-  Table<abi::ChooseExecution> execution{"FExecType"};
-  Table<abi::RequestResources> resources{"FResourceRequest"};
-  Table<abi::RequestResourcesOn> resources_on{"FResourceRequestEx"};
-  Table<abi::Compute<abi::Attributes, abi::Arrays>> general{"FComputeEx<cpu>"};
-  Table<abi::Compute<abi::Attributes, abi::Blobs>> dense{"FCompute<cpu>"};
-  Table<abi::Compute<mxnet::OpStatePtr, abi::Blobs>> stateful{"FStatefulCompute<cpu>"};
-  Table<abi::CreateState> states{"FCreateOpState"};
-  Table<bool> onednn{"TIsMKLDNN"};
-};
-
-// Neither is ever destroyed, as operators may be called while the process exits.
-const Tables& tables() {
-  static const Tables& instance = *new Tables;
-  return instance;
-}
-
 struct Allowed {
   const Operator* ours;
   int priority;
 };
+// Never destroyed, as operators may be called while the process exits.
 auto& allowed = *new std::unordered_map<const nnvm::Op*, Allowed>;
 
 abi::Blobs blobs_of(const abi::Arrays& arrays) {
@@ -51,7 +31,7 @@ abi::Blobs blobs_of(const abi::Arrays& arrays) {
 }  // namespace plans
 
 void allow_plans(const Treated& treated) {
-  const plans::Tables& tables = plans::tables();
+  const EngineTables& tables = engine_tables();
   const nnvm::Op* op = treated.op;
   // Of those with a state only legacy ones, which have this attribute: others read the environment.
   if (!tables.shapes.has(op) || (tables.states.has(op) && !tables.execution.has(op))) return;
@@ -61,7 +41,7 @@ void allow_plans(const Treated& treated) {
 bool may_have_plans(const nnvm::Op* op) {
   const auto found = plans::allowed.find(op);
   return found != plans::allowed.end() &&
-         found->second.priority == plans::tables().shapes.priority(op);
+         found->second.priority == engine_tables().shapes.priority(op);
 }
 
 bool suits_plans(const mxnet::NDArray& array) {
@@ -74,14 +54,12 @@ bool suits_plans(const mxnet::NDArray& array) {
 
 std::shared_ptr<Plan> Plan::of(const abi::Attributes& attributes, const abi::ArrayPointers& inputs,
                                const abi::ArrayPointers& outputs, mxnet::DispatchMode mode) {
-  const plans::Tables& tables = plans::tables();
+  const EngineTables& tables = engine_tables();
   const nnvm::Op* op = attributes.op;
   const auto suits = [](const mxnet::NDArray* array) { return suits_plans(*array); };
   if (!std::all_of(inputs.begin(), inputs.end(), suits) || outputs.empty() ||
-      !std::all_of(outputs.begin(), outputs.end(), suits) ||
-      (tables.mutation.has(op) && !tables.mutation.get(op)(attributes).empty()) ||
-      (tables.execution.has(op) &&
-       tables.execution.get(op)(attributes) != mxnet::ExecType::kSync)) {
+      !std::all_of(outputs.begin(), outputs.end(), suits) || tables.changes_inputs(attributes) ||
+      tables.is_asynchronous(attributes)) {
     return nullptr;
   }
   const std::shared_ptr<Plan> plan(new Plan(attributes));
@@ -101,11 +79,7 @@ std::shared_ptr<Plan> Plan::of(const abi::Attributes& attributes, const abi::Arr
   } else {
     return nullptr;
   }
-  if (tables.resources_on.has(op)) {
-    plan->resources_ = tables.resources_on.get(op)(attributes, mxnet::cpu::kDevMask, mode);
-  } else if (tables.resources.has(op)) {
-    plan->resources_ = tables.resources.get(op)(attributes);
-  }
+  plan->resources_ = tables.requests(attributes, mode);
   for (const mxnet::NDArray* output : outputs) {
     plan->results_.emplace_back(output->shape(), output->dtype());
   }
