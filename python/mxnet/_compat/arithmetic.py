@@ -1,9 +1,11 @@
-"""Arithmetic between an mx.np array and a Python or NumPy number."""
+"""Arithmetic between an mx.np array and an operand of another type."""
 
 from collections.abc import Callable
 from typing import Any, SupportsFloat
 
 import numpy as np
+
+from ..base import MXNetError
 
 _INTEGERS = (int, np.integer, np.bool_)
 
@@ -26,6 +28,18 @@ def with_number(operator: Callable[..., Any], array: Any, number: SupportsFloat,
     if stays_whole:
         return operator(array, value, out=out)
     return operator(array, value, out=out, is_int=False)
+
+
+def into(out: Any, operator: Callable[..., Any], left: Any, right: Any) -> Any:
+    """As in NumPy, integers take a wider result. Sums are int64, so `a -= a.sum()` needs this."""
+    try:
+        return operator(left, right, out=out)
+    except MXNetError:
+        result = operator(left, right)
+        are_integers = all(np.dtype(array.dtype).kind in "iu" for array in (out, result))
+        if not are_integers or result.shape != out.shape or result.dtype == out.dtype:
+            raise
+        return result.astype(out.dtype).copyto(out)
 
 
 def widened(array: Any) -> Any:

@@ -1,5 +1,7 @@
 """Values that used to become plausible numbers now show, or raise."""
 
+import operator
+
 import mxnet as mx
 import numpy as np
 import pytest
@@ -75,6 +77,20 @@ def test_totals_of_integers_widen(dtype, name):
         assert found.dtype == np.int64
         assert found.asnumpy().tolist() == getattr(np, name)(values).tolist()
     assert x.sum(dtype="int32").dtype == "int32"
+
+
+@mx.util.use_np
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "int32"])
+@pytest.mark.parametrize("update", [operator.iadd, operator.isub, operator.imul, operator.imod])
+def test_integers_take_their_wider_totals_in_place(dtype, update):
+    values = np.array([100, 90, 80], dtype)
+    x = mx.np.array(values, dtype=dtype)
+    assert update(x, x.cumsum()) is x
+    expected = update(values.astype("int64"), values.cumsum(dtype="int64")).astype(dtype)
+    np.testing.assert_array_equal(x.asnumpy(), expected, strict=True)
+    for unfit in (mx.np.ones(3) / 2, mx.np.ones((1, 3), dtype="int64")):
+        with pytest.raises(mx.MXNetError):
+            update(x, unfit)
 
 
 @mx.util.use_np
