@@ -80,7 +80,9 @@ def run(job, send):
 def run_in_a_copy(job, send):
     """A mistake that damages the heap then harms no other row, and a crash costs no restart."""
     rows_of(job["family"])
-    if not (child := os.fork()):
+    with time_limit():
+        child = os.fork()
+    if not child:
         try:
             run(job, send)
         except BaseException:
