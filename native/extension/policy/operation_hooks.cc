@@ -1,4 +1,6 @@
 // Where the policies meet each operation: as it is pushed, run, completed and waited for.
+#include <pthread.h>
+
 #include "open_engine.h"
 #include "policy/lasting_errors.h"
 #include "policy/scheduling.h"
@@ -52,19 +54,28 @@ void then_raise(mxnet::Engine* engine, abi::Variable* variable) {
   errors::raise_if_marked(*variable);
 }
 
+// The engine waits for all as it stops for a fork. An exception there would end the process, so
+// errors stay unreported until the next wait.
+thread_local bool is_forking = false;
+
 void wait_for_all(mxnet::Engine* engine) {
   try {
     abi::wait_for_all(engine);
   } catch (...) {
+    if (is_forking) return;
     errors::report_all();
     throw;
   }
+  if (is_forking) return;
   if (const std::exception_ptr first = errors::report_all()) std::rethrow_exception(first);
 }
 
 }  // namespace hooks
 
 Changes prepare_operation_hooks() {
+  const auto forked = [] { hooks::is_forking = false; };
+  // It runs before the engine's handler, which is older.
+  pthread_atfork([] { hooks::is_forking = true; }, forked, forked);
   Changes changes{abi::redirect(ENGINE_EXECUTE, abi::execute, hooks::execute),
                   abi::redirect(ENGINE_COMPLETE, abi::complete, hooks::complete),
                   abi::redirect(ENGINE_INVOKE, abi::invoke, hooks::invoke)};

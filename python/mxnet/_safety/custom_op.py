@@ -1,11 +1,51 @@
-"""Carrying a custom operator's exception across the engine, which only learns that it failed."""
+"""Operators written in Python, which the engine calls and frees on its own threads."""
 
+import ctypes
+import os
 import traceback
 from collections import deque
+from collections.abc import Callable
 from typing import NoReturn
+
+from . import endings
 
 # Not per thread: operators run on the engine's threads, and fail on the caller's.
 _last_failure: deque[str] = deque(maxlen=1)
+# The addresses of the marks of the operators that the engine holds.
+_held: set[int] = set()
+
+
+def context_for_deleter(delete: Callable[[None], object]) -> int:
+    """What the engine must pass to `endings.deleter`, so that `delete` is called."""
+    mark = ctypes.c_int64()
+    _held.add(address := ctypes.addressof(mark))
+
+    def ending() -> None:
+        _held.remove(address)
+        delete(None)
+
+    endings.watch(mark, ending)
+    return address
+
+
+def let_finish() -> None:
+    """Call this before the engine stops, or it waits for these operators for ever.
+
+    `fork` holds the GIL that they need, and at exit the engine skips the step that completes them.
+    """
+    # Both import this module.
+    from ..ndarray import waitall
+    from ..operator import PythonOp
+
+    if _held:
+        endings.finish()
+    # Otherwise keep the GIL, or busy threads could prolong the wait without end.
+    if _held or PythonOp._ref_holder:
+        waitall()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=let_finish)
 
 
 def record_failure() -> str:
@@ -16,7 +56,7 @@ def record_failure() -> str:
 
 
 def with_cause(error: Exception) -> Exception:
-    """Add the operator's own traceback to an engine error that it caused."""
+    """Add the operator's own traceback to the error of the engine, which only saw it fail."""
     if _last_failure and "custom.cc" in str(error):
         error.args = (f"{error}\nThe custom operator failed:\n{_last_failure.pop()}",)
     return error

@@ -1,22 +1,14 @@
-"""Memory that another library lends to the engine through DLPack.
-
-The engine gives it back on whichever thread used it last, and a lender's deleter takes the GIL.
-`fork` holds the GIL while it waits for those threads. So the engine only marks a loan as over, and
-Python calls the lender's deleter.
-"""
+"""Memory that another library lends to the engine through DLPack. Its deleter takes the GIL."""
 
 import ctypes
-import functools
-import gc
-import sys
 import weakref
-from collections import deque
+from functools import partial
 from typing import Any
 
 from ..base import _LIB
+from . import endings
 
 _Deleter = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
-_CHECKS_AT_A_TIME = 16  # views can keep any number of loans open
 
 
 class ManagedTensor(ctypes.Structure):
@@ -39,41 +31,13 @@ class ManagedTensor(ctypes.Structure):
 
 # The engine's copy of each tensor, and the lender's own, by the copy's address.
 _open: dict[int, tuple[ManagedTensor, ManagedTensor]] = {}
-# Those whose first handle is gone, but which a view or a pending operator may still hold.
-_ending: deque[int] = deque()
+ctypes.pythonapi.Py_IncRef(ctypes.py_object(_open))  # the engine outlives this module
 
 
-def _give_back(count: int) -> None:
-    for _ in range(min(count, len(_ending))):
-        try:
-            loan = _ending.popleft()
-        except IndexError:  # another thread took it
-            return
-        if not _open[loan][0].data:
-            _ending.append(loan)
-            continue
-        _, lent = _open.pop(loan)
-        if lent.deleter:
-            _Deleter(lent.deleter)(ctypes.addressof(lent))
-
-
-def _handle_freed(loan: int) -> None:
-    _ending.appendleft(loan)
-    _give_back(_CHECKS_AT_A_TIME)
-
-
-def _after_collection(phase: str, details: dict[str, int]) -> None:
-    if _ending and phase == "stop":
-        _give_back(len(_ending) if details["generation"] == 2 else _CHECKS_AT_A_TIME)
-
-
-@functools.cache
-def _marking_deleter() -> int | None:
-    """C's `time` needs no GIL, and writes a nonzero word where its argument points: to `data`."""
-    gc.callbacks.append(_after_collection)
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(_open))  # the engine outlives this module
-    library = ctypes.CDLL("msvcrt" if sys.platform == "win32" else None)
-    return ctypes.cast(library.time, ctypes.c_void_p).value
+def _give_back(loan: int) -> None:
+    _, lent = _open.pop(loan)
+    if lent.deleter:
+        _Deleter(lent.deleter)(ctypes.addressof(lent))
 
 
 def borrow(tensor: Any, transient: bool, handle: ctypes.c_void_p) -> int:
@@ -83,11 +47,13 @@ def borrow(tensor: Any, transient: bool, handle: ctypes.c_void_p) -> int:
         lent = ManagedTensor.from_buffer_copy(lent)
     ours = ManagedTensor.from_buffer_copy(lent)
     ours.data, ours.byte_offset = (ours.data or 0) + ours.byte_offset, 0  # the engine ignores it
-    ours.deleter = _marking_deleter()
+    ours.deleter = endings.deleter()
     status: int = _LIB.MXNDArrayFromDLPackEx(ctypes.byref(ours), False, ctypes.byref(handle))
     if status == 0:
-        ours.data = None  # the engine has read all but the deleter
-        _open[ctypes.addressof(ours)] = ours, lent
-        ending = weakref.finalize(handle, _handle_freed, ctypes.addressof(ours))
+        ours.data = None  # the engine has read all but the deleter, so this serves as the mark
+        _open[loan := ctypes.addressof(ours)] = ours, lent
+        # A view or a pending operator may hold it for longer than this handle does.
+        mark = ctypes.c_int64.from_buffer(ours)
+        ending = weakref.finalize(handle, endings.watch, mark, partial(_give_back, loan))
         ending.atexit = False  # type: ignore[misc]
     return status

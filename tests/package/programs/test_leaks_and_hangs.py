@@ -1,5 +1,6 @@
 """Functions, loaders and the profiler let go of what they hold, and mistakes raise."""
 
+import gc
 import json
 import os
 import signal
@@ -45,7 +46,92 @@ def test_a_function_that_saves_its_output_is_freed(goes_back):
     deadline = time.monotonic() + 30
     while alive() and time.monotonic() < deadline:
         nd.waitall()
+        gc.collect(0)
     assert alive() is None
+
+
+FORK = """
+import os
+import mxnet as mx
+
+def fork():
+    if not (child := os.fork()):
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+"""
+PYTHON_OPERATORS = """
+import sys, time
+import mxnet as mx
+
+class Double(mx.operator.CustomOp):
+    def forward(self, is_train, req, in_data, out_data, aux):
+        time.sleep(pause)
+        self.assign(out_data[0], req[0], in_data[0] * 2)
+
+@mx.operator.register("double")
+class DoubleProp(mx.operator.CustomOpProp):
+    def create_operator(self, *arguments):
+        return Double()
+
+class Doubling(mx.autograd.Function):
+    def forward(self, x):
+        return x * 2
+    def backward(self, head):
+        time.sleep(pause)
+        return head * 2
+
+x = mx.nd.ones(3)
+x.attach_grad()
+"""
+FORK_BESIDE_THEM = """
+# First it is still running at the fork, and then the engine is letting go of it.
+for pause in [0.2] + [0] * 30:
+    if sys.argv[1] == "CustomOp":
+        result = mx.nd.Custom(x, op_type="double")
+    else:
+        with mx.autograd.record():
+            y = Doubling()(x)
+        y.backward()
+        del y
+        result = x.grad
+    if not pause:
+        mx.nd.waitall()
+    fork()
+    assert result.asnumpy().tolist() == [2, 2, 2]
+"""
+LEAVE_THEM_QUEUED = """
+pause = 0.2
+for _ in range(3):
+    x = mx.nd.Custom(x, op_type="double")
+"""
+AFTER_A_FAILURE = """
+failed = mx.nd.linalg.potrf(-mx.nd.ones((300, 300)))
+fork()
+for wait in (mx.nd.waitall, failed.asnumpy):
+    try:
+        wait()
+    except mx.MXNetError as error:
+        print(error)
+"""
+
+
+@forks
+@pytest.mark.parametrize("kind", ["CustomOp", "Function"])
+def test_a_fork_lets_operators_in_python_finish(kind):
+    done = run_python("-c", FORK + PYTHON_OPERATORS + FORK_BESIDE_THEM, kind)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_program_ends_while_operators_in_python_are_queued():
+    done = run_python("-c", PYTHON_OPERATORS + LEAVE_THEM_QUEUED)
+    assert done.returncode == 0, done.stderr
+
+
+@forks
+@pytest.mark.skipif(system() != "linux", reason="only Linux's engine lets us change its waits")
+def test_a_failure_is_reported_after_a_fork():
+    done = run_python("-c", FORK + AFTER_A_FAILURE)
+    assert done.stdout.count("not positive definite") == 2, done.stderr
 
 
 class Samples(gluon.data.Dataset):
