@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 import traceback
 from collections import deque
 from collections.abc import Callable
@@ -33,15 +34,13 @@ def let_finish() -> None:
 
     `fork` holds the GIL that they need, and at exit the engine skips the step that completes them.
     """
-    # Both import this module.
-    from ..ndarray import waitall
-    from ..operator import PythonOp
-
+    # A parameter server exits inside `import mxnet`, so an import here would start it again.
+    operator = sys.modules.get("mxnet.operator")
     if _held:
         endings.finish()
     # Otherwise keep the GIL, or busy threads could prolong the wait without end.
-    if _held or PythonOp._ref_holder:
-        waitall()
+    if _held or (operator and operator.PythonOp._ref_holder):
+        sys.modules["mxnet.ndarray"].waitall()
 
 
 if hasattr(os, "register_at_fork"):
