@@ -27,8 +27,9 @@ def test_values(runner, family):
     errors = runner.errors(family, [name for name in rows_of(family) if name not in listed], CHECKS)
     for name in listed:
         outcomes = runner.run(family, name, [check for check in CHECKS if check != "ours"])
-        failures = judge(rows_of(family)[name], outcomes)[0]
-        errors += [f"{name} passes, but is listed as refused"] * (not failures)
+        failures, known = judge(rows_of(family)[name], outcomes)
+        if not failures and not any(each.has_raised for each in known):
+            errors.append(f"{name} passes, but is listed as refused")
         errors += [
             f"{name} | {each.label} | {each.failure}"
             for each in failures
