@@ -196,6 +196,8 @@ def main():
     os.dup2(2, 1)
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
+    # On AVX2, PyTorch 2.14's oneDNN corrupts the heap in some convolutions' gradients.
+    torch.backends.mkldnn.enabled = False
     for line in sys.stdin:
         program = json.loads(line)
         is_numpy = program["front_end"] == "np"
