@@ -1,8 +1,12 @@
 #include "dispatch/adapter.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "call/shield.h"
+#include "ops/nn/precision.h"
+#include "runtime/dispatch.h"
 
 namespace extension {
 namespace attempts {
@@ -40,6 +44,21 @@ bool needs_new_arguments(const Arguments& given) {
     if (given.is_in_place(i) && !starts_an_input(given.call, given.call.out[i])) return true;
   }
   return stock_shield(given).is_needed(given.call);
+}
+
+// oneDNN has these layers in bfloat16 only with AVX-512, and without it casts very slowly. A closed
+// engine could reorder the float32 copy of a weight after we have freed it.
+bool lacks_bfloat16(const Arguments& given) {
+  constexpr std::array kLayers{"Activation",    "BatchNorm",      "Convolution",
+                               "Deconvolution", "FullyConnected", "LRN",
+                               "LeakyReLU",     "Pooling",        "amp_cast"};
+  const auto is_narrow = [](const Tensor& array) { return array.type == Type::kBfloat16; };
+  const auto is_named = [&](const char* layer) {
+    return given.treated.name.find(layer) != std::string::npos;
+  };
+  return ENGINE_IS_OPEN && given.treated.takes_layouts &&
+         (any(given.call.in, is_narrow) || any(given.call.out, is_narrow)) &&
+         kernels::chosen_isa() != kernels::Isa::avx512 && any(kLayers, is_named);
 }
 
 // Each of the rest returns whether it completed the call.
@@ -96,9 +115,22 @@ bool stock_shielded(Arguments& given) {
   });
 }
 
+bool in_float32(Arguments& given) {
+  if (!lacks_bfloat16(given)) return false;
+  given.make_row_major();
+  const auto run = [&](Call& wide) {
+    const Call narrow = std::exchange(given.call, wide);
+    const bool is_done = ours_on_row_major(given) || stock_shielded(given);
+    given.call = narrow;
+    return is_done;
+  };
+  return run_widened(given.call, run, Type::kBfloat16);
+}
+
 constexpr bool (*kInOrder[])(Arguments&) = {
     check,
     nothing_to_compute,
+    in_float32,
     ours_in_chosen_layouts,
     ours_in_shared_layout,
     ours_on_row_major,

@@ -1,28 +1,33 @@
 #include "ops/nn/precision.h"
 
+#include "ops/elementwise/operands.h"
+
 namespace extension {
 
-bool run_widened(Call& call, const Run& run) {
+bool run_widened(Call& call, const Run& run, Type narrow) {
+  const auto convert = [](const Tensor& to, const Tensor& from) {
+    evaluate(values_of(from, Element::kFloat32), target({to, Request::kWrite}));
+  };
   Call wide = call;
   std::vector<Buffer> buffers;
   const auto widen = [&](Tensor& array) {
-    if (array.type != Type::kFloat16) return false;
+    if (array.type != narrow) return false;
     array.type = Type::kFloat32;
     array.data = buffers.emplace_back().reserve(array.bytes());
     return true;
   };
   for (size_t i = 0; i < call.in.size(); ++i) {
-    if (widen(wide.in[i])) convert_to(wide.in[i], call.in[i]);
+    if (widen(wide.in[i])) convert(wide.in[i], call.in[i]);
   }
   for (size_t i = 0; i < call.out.size(); ++i) {
     if (!widen(wide.out[i])) continue;
-    call.out[i].request == Request::kAdd ? convert_to(wide.out[i], call.out[i])
+    call.out[i].request == Request::kAdd ? convert(wide.out[i], call.out[i])
                                          : fill_with_zeros(wide.out[i]);
   }
   if (!run(wide)) return false;
   for (size_t i = 0; i < call.out.size(); ++i) {
     const Output& output = call.out[i];
-    if (output.wanted() && output.type == Type::kFloat16) convert_to(output, wide.out[i]);
+    if (output.wanted() && output.type == narrow) convert(output, wide.out[i]);
   }
   return true;
 }

@@ -5,8 +5,8 @@
 
 namespace extension {
 
-// Runs on float32 copies of the call's float16 arrays, so that sums neither overflow nor stall.
-bool run_widened(Call& call, const Run& run);
+// Runs on float32 copies of the call's narrow arrays, so that sums neither overflow nor stall.
+bool run_widened(Call& call, const Run& run, Type narrow = Type::kFloat16);
 
 // As by_type, for calls whose arrays have one floating type, with float16 widened.
 Run by_floating_type(bool (*float32)(Call&), bool (*float64)(Call&));
