@@ -1,6 +1,7 @@
 """Set up the command's own environment and run it there. Standard library only."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -25,7 +26,8 @@ def main() -> None:
         PYTHONPATH=os.pathsep.join([str(ROOT / "src"), str(ROOT / "recipe")]),
         MXNET_FEEDSTOCK_CACHE=str(tools.cache()),
     )
-    # -B: the builders copy recipe/ into every package, bytecode and all.
+    # The builders copy recipe/ into every package, bytecode and all. pip writes some; -B does not.
+    shutil.rmtree(ROOT / "recipe/repack/__pycache__", ignore_errors=True)
     command = [str(tools.python(prefix)), "-B", "-P", "-m", "mxnet_feedstock", *sys.argv[1:]]
     if os.name == "nt":
         sys.exit(subprocess.call(command, env=env))

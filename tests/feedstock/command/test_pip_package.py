@@ -25,6 +25,7 @@ def test_the_installed_copy_has_the_same_build_inputs_and_runs_anywhere(tmp_path
         return subprocess.run([program, *arguments], cwd=tmp_path, env=env, capture_output=True)
 
     assert b"cpu_openblas" in command("list").stdout
+    assert not list(site.glob("mxnet_feedstock_root/recipe/**/*.pyc"))
     in_checkout = subprocess.check_output([sys.executable, ROOT / "feedstock", "--version"])
     assert re.fullmatch(rb"mxnet-feedstock \d+\.\d+\.\d+\n", in_checkout)
     assert command("--version").stdout == in_checkout
