@@ -281,7 +281,7 @@ ROWS = [
             )
         ],
         types=("float32",),
-        known={"*:*sample 1*": Known("negative mining raises where char is unsigned", on="arm")},
+        known={"*:*sample 1*": Known("negative mining raises where char is unsigned", on=("arm",))},
     ),
     Row(
         "nd.contrib.MultiBoxDetection",

@@ -248,8 +248,7 @@ ROWS = [
         within=0.1,
         no_symbol="its symbol misnames two inputs",
         known={
-            "*:*": Known("oneDNN refuses it there", on="vnni", may_raise=True),
-            "*": Known("oneDNN has no int8 recurrence there", on="arm", may_raise=True),
+            "*": Known("oneDNN refuses it there", on=("vnni", "arm"), may_raise=True),
             "blocked": Known("it refuses a state that a convolution made", may_raise=True),
         },
     ),

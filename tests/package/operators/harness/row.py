@@ -24,7 +24,7 @@ class Known:
     """A fault that is not fixed. It is an error if none of the trials that it names fails."""
 
     reason: str
-    on: str | None = None  # one of `platforms.TRAITS`; None is everywhere
+    on: tuple[str, ...] = ()  # any of these `platforms.TRAITS`; none is everywhere
     # The trials may raise or pass, as the processor decides. A wrong answer is still an error.
     may_raise: bool = False
 

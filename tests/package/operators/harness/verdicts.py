@@ -27,7 +27,7 @@ def judge(row, outcomes):
     """Returns the outcomes that are errors, and the failures that were expected."""
     errors, expected = [], set()
     for pattern, known in row.known.items():
-        if known.on is None or known.on in TRAITS:
+        if not known.on or TRAITS.intersection(known.on):
             named = [outcome for outcome in outcomes if matches(outcome.label, pattern)]
             failed = [outcome for outcome in named if outcome.failure is not None]
             expected |= {o.label for o in failed if o.has_raised or not known.may_raise}
