@@ -14,16 +14,16 @@ IMAGES, FILTERS = (2, 16, 8, 8), (16, 16, 3, 3)
 FILTERING = {"kernel": (3, 3), "num_filter": 16}
 
 
-def normalized(operator):
-    return lambda x: operator(x, nd.ones(16), nd.zeros(16), nd.zeros(16), nd.ones(16))
+def statistics():
+    return nd.ones(16), nd.zeros(16), nd.zeros(16), nd.ones(16)
 
 
 LAYERS = {
     "Convolution": (lambda *x: nd.Convolution(*x, **FILTERING), IMAGES, FILTERS, (16,)),
     "Deconvolution": (lambda *x: nd.Deconvolution(*x, **FILTERING), IMAGES, FILTERS),
     "FullyConnected": (lambda *x: nd.FullyConnected(*x, num_hidden=5), (4, 7), (5, 7), (5,)),
-    "BatchNorm": (normalized(nd.BatchNorm), IMAGES),
-    "BatchNormWithReLU": (normalized(nd.contrib.BatchNormWithReLU), IMAGES),
+    "BatchNorm": (lambda x: nd.BatchNorm(x, *statistics()), IMAGES),
+    "BatchNormWithReLU": (lambda x: nd.contrib.BatchNormWithReLU(x, *statistics()), IMAGES),
     "maxima": (lambda x: nd.Pooling(x, kernel=(2, 2), stride=(2, 2)), IMAGES),
     "means": (lambda x: nd.Pooling(x, kernel=(2, 2), pool_type="avg"), IMAGES),
     "LRN": (lambda x: nd.LRN(x, nsize=3), IMAGES),
