@@ -1,6 +1,7 @@
 """A program that PyInstaller freezes carries the engine, and uses nothing of the environment."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -31,7 +32,8 @@ def bundle(tmp_path_factory):
     options = [f"--exclude-module={name}" for name in UNUSED.split()]
     command = [sys.executable, "-m", "PyInstaller", "--log-level=ERROR", *options, "app.py"]
     subprocess.run(command, cwd=folder, check=True)
-    return (folder / "dist" / "app").rename(folder / "moved")
+    yield (folder / "dist" / "app").rename(folder / "moved")
+    shutil.rmtree(folder)  # a gigabyte, which pytest would keep until the last test
 
 
 def run(bundle):
