@@ -1,5 +1,6 @@
 """Every reader gives Pillow's upright picture of whatever Pillow writes, or says why it cannot."""
 
+import contextlib
 import io
 import struct
 import sys
@@ -78,7 +79,9 @@ def by_iterator_unchecked(*arguments):
 def by_im2rec(data, _, folder):
     (folder / "image").write_bytes(data)
     (folder / "packed.lst").write_text("0\t0\timage\n")
-    assert im2rec.main([str(folder / "packed"), str(folder), "--encoding", ".png"]) == 0
+    with contextlib.redirect_stderr(said := io.StringIO()):
+        status = im2rec.main([str(folder / "packed"), str(folder), "--encoding", ".png"])
+    assert status == 0, said.getvalue()
     return mx.gluon.data.vision.ImageRecordDataset(str(folder / "packed.rec"))[0][0].asnumpy()
 
 
