@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <string>
 #include <utility>
 
 #include "call/shield.h"
@@ -46,6 +48,16 @@ bool needs_new_arguments(const Arguments& given) {
   return stock_shield(given).is_needed(given.call);
 }
 
+// The engine does not export oneDNN's own answer.
+bool onednn_has_avx512() {
+  static const bool is_allowed = [] {
+    const char* setting = std::getenv("DNNL_MAX_CPU_ISA");
+    const std::string cap = setting ? setting : "";
+    return cap.empty() || cap == "ALL" || cap.rfind("AVX512_CORE", 0) == 0;
+  }();
+  return is_allowed && kernels::chosen_isa() == kernels::Isa::avx512;
+}
+
 // oneDNN has these layers in bfloat16 only with AVX-512, and without it casts very slowly. A closed
 // engine could reorder the float32 copy of a weight after we have freed it.
 bool lacks_bfloat16(const Arguments& given) {
@@ -58,7 +70,7 @@ bool lacks_bfloat16(const Arguments& given) {
   };
   return ENGINE_IS_OPEN && given.treated.takes_layouts &&
          (any(given.call.in, is_narrow) || any(given.call.out, is_narrow)) &&
-         kernels::chosen_isa() != kernels::Isa::avx512 && any(kLayers, is_named);
+         !onednn_has_avx512() && any(kLayers, is_named);
 }
 
 // Each of the rest returns whether it completed the call.

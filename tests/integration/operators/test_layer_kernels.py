@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import mxnet as mx
 import numpy as np
@@ -64,6 +65,14 @@ def test_dropout_draws_the_stock_masks():
 
 def test_results_do_not_depend_on_the_threads():
     assert digests(LAYERS, OMP_NUM_THREADS="1") == digests(LAYERS, OMP_NUM_THREADS="3")
+
+
+def test_bfloat16_layers_run_when_only_onednn_is_capped():
+    tests = Path(__file__).parents[2] / "package/extension/test_bfloat16_layers.py"
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", tests]
+    capped = os.environ | {"DNNL_MAX_CPU_ISA": "AVX2"}
+    result = subprocess.run(command, env=capped, capture_output=True, text=True)
+    assert result.returncode == 0 and "skipped" not in result.stdout, result.stdout
 
 
 def gelu(x):

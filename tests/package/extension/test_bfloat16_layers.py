@@ -1,5 +1,7 @@
 """bfloat16 layers where oneDNN has none. Each gives its float32 result, rounded once."""
 
+import os
+
 import numpy as np
 import pytest
 from mxnet import autograd, gluon, nd
@@ -7,7 +9,8 @@ from mxnet._conda import engine
 from mxnet.contrib import amp
 
 pytestmark = pytest.mark.skipif(
-    engine.system() != "linux" or engine.linalg_path() == "AVX-512",
+    engine.system() != "linux"
+    or (engine.linalg_path() == "AVX-512" and os.environ.get("DNNL_MAX_CPU_ISA") != "AVX2"),
     reason="only Linux widens them, and with AVX-512 oneDNN has its own",
 )
 IMAGES, FILTERS = (2, 16, 8, 8), (16, 16, 3, 3)
