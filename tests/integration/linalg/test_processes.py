@@ -68,7 +68,7 @@ def test_an_unknown_setting_is_reported(variable):
 
 def test_an_unknown_instruction_set_is_reported_and_keeps_our_operators():
     path, warning = report(MXNET_BATCHED_LINALG_ISA="fastest")
-    assert path == report()[0]
+    assert path == report(MXNET_BATCHED_LINALG_ISA="")[0]
     assert "MXNET_BATCHED_LINALG_ISA" in warning and "fastest" in warning
 
 
